@@ -1,1 +1,17 @@
-pub fn main(){}
+//! cctx keeps a coding agent's context small and right.
+//!
+//! The product is the command line. This library exposes only its entry point, so that no internal
+//! becomes a promise. `docs/architecture.md` has the code map.
+
+mod answer;
+mod cli;
+mod config;
+mod env;
+mod error;
+mod platform;
+mod state;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use cli::main;

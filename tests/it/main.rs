@@ -1,1 +1,4 @@
+//! Every test that runs the real binary, in one executable so that it links once.
 
+mod command_line;
+mod sandbox;

@@ -1,0 +1,50 @@
+//! How a feature's result becomes bytes. Whatever a feature renders, the budget holds on what leaves here.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::text::budget::{self, Budget};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// A result that can be shown within a budget.
+///
+/// Each form should fit by itself and say what it left out; [`render`] cuts bluntly what does not.
+pub trait Answer {
+    fn text(&self, budget: Budget) -> String;
+
+    fn json(&self, budget: Budget) -> Value;
+
+    /// The exit status: 0 for an answer, 1 for a negative one.
+    fn status(&self) -> u8 {
+        0
+    }
+}
+
+/// An answer ready to be written.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub body: String,
+    /// Lines for standard error.
+    pub warnings: Vec<String>,
+    pub status: u8,
+}
+
+impl Output {
+    /// Text that has no budget and no JSON form.
+    pub fn plain(body: impl Into<String>) -> Self {
+        Self { body: body.into(), ..Self::default() }
+    }
+}
+
+pub fn render(answer: &(impl Answer + ?Sized), format: Format, budget: Budget) -> Result<Output> {
+    let body = match format {
+        Format::Text => budget::fit_text(answer.text(budget), budget),
+        Format::Json => budget::fit_json(answer.json(budget), budget)?,
+    };
+    Ok(Output { body, warnings: Vec::new(), status: answer.status() })
+}

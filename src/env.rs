@@ -1,0 +1,78 @@
+//! Everything a feature needs from its surroundings, read once at the entry point and handed down.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::Config;
+use crate::error::{Context, Error, Result};
+use crate::platform;
+use crate::state::State;
+use crate::text::scrub::Scrubber;
+
+/// Variables by which agent clients tell a shell command whose conversation it runs in.
+const SESSION_VARIABLES: [&str; 5] =
+    ["CCTX_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GROK_SESSION_ID"];
+
+#[derive(Debug, Clone)]
+pub struct Env {
+    pub cwd: PathBuf,
+    /// The project: canonical, and a folder.
+    pub root: PathBuf,
+    pub home: Option<PathBuf>,
+    pub state: State,
+    pub config: Config,
+    pub scrubber: Scrubber,
+    /// The agent conversation that this call belongs to, if its client says.
+    pub session: Option<String>,
+}
+
+impl Env {
+    /// Reads the process's surroundings. Without `root`, the project is the work tree around the current folder.
+    pub fn discover(root: Option<&Path>) -> Result<Self> {
+        let cwd = std::env::current_dir().context(|| "cannot read the current folder")?;
+        let root = match root {
+            Some(root) => canonical_folder(root)?,
+            None => enclosing_root(&cwd)?,
+        };
+        let home = std::env::home_dir().filter(|home| home.is_absolute());
+        let state_folder = path_variable("CCTX_HOME").map(|folder| cwd.join(folder));
+        let state = State::new(state_folder.or_else(|| platform::state_folder(home.as_deref())));
+        let user_config = platform::config_folder(home.as_deref()).map(|folder| folder.join("config.toml"));
+        let config = Config::load(user_config.as_deref(), &root)?;
+        let scrubber = Scrubber::new(&config.scrub.patterns, &config.scrub.exceptions)?;
+        let session =
+            SESSION_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|id| !id.is_empty()));
+        Ok(Self { cwd, root, home, state, config, scrubber, session })
+    }
+
+    /// A path as answers print it: relative to the root when it lies inside.
+    pub fn display_path(&self, path: &Path) -> String {
+        let absolute = self.cwd.join(path);
+        let absolute = platform::canonical(&absolute).unwrap_or(absolute);
+        match absolute.strip_prefix(&self.root) {
+            Ok(inside) if !inside.as_os_str().is_empty() => platform::slashed(inside),
+            _ => path.display().to_string(),
+        }
+    }
+}
+
+/// The Git work tree that holds `folder`, else `folder` itself.
+pub fn enclosing_root(folder: &Path) -> Result<PathBuf> {
+    let folder = canonical_folder(folder)?;
+    let work_tree = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
+    Ok(work_tree.unwrap_or(&folder).to_owned())
+}
+
+/// A path from the environment; an empty variable counts as unset.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn canonical_folder(path: &Path) -> Result<PathBuf> {
+    let folder =
+        platform::canonical(path).context(|| format!("cannot use {} as the root", path.display()))?;
+    if !folder.is_dir() {
+        return Err(Error::user(format!("the root {} is not a folder", path.display()))
+            .hint("give --root the project's folder"));
+    }
+    Ok(folder)
+}

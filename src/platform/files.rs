@@ -1,0 +1,79 @@
+//! Per-user folders, private permissions and path spelling.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::env::path_variable;
+
+pub fn state_folder(home: Option<&Path>) -> Option<PathBuf> {
+    user_folder("XDG_STATE_HOME", "LOCALAPPDATA", home.map(|home| home.join(".local/state")))
+}
+
+pub fn config_folder(home: Option<&Path>) -> Option<PathBuf> {
+    user_folder("XDG_CONFIG_HOME", "APPDATA", home.map(|home| home.join(".config")))
+}
+
+fn user_folder(unix_variable: &str, windows_variable: &str, default: Option<PathBuf>) -> Option<PathBuf> {
+    let variable = if cfg!(windows) { windows_variable } else { unix_variable };
+    let base = path_variable(variable).filter(|folder| folder.is_absolute()).or(default)?;
+    Some(base.join("cctx"))
+}
+
+/// This user's folders under the temporary ones. A sandbox often sets its own `TMPDIR`, hence two.
+pub fn temporary_folders() -> Vec<PathBuf> {
+    #[cfg(unix)]
+    let mut folders = {
+        let name = format!("cctx-{}", rustix::process::geteuid().as_raw());
+        vec![std::env::temp_dir().join(&name), Path::new("/tmp").join(&name)]
+    };
+    #[cfg(not(unix))]
+    let mut folders = vec![std::env::temp_dir().join("cctx")];
+    folders.dedup();
+    folders
+}
+
+/// Creates `folder` and its missing parents for this user alone.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(folder)
+}
+
+/// Options that create a file for this user alone.
+pub fn private_file() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Whether `folder` is a real folder that no other user controls. Anyone can make one under `/tmp`.
+pub fn is_private_folder(folder: &Path) -> bool {
+    let Ok(metadata) = folder.symlink_metadata() else { return false };
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o077 != 0 {
+            return false;
+        }
+    }
+    metadata.is_dir()
+}
+
+/// The canonical path, without the verbatim prefix that other Windows programs refuse.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let path = path.canonicalize()?;
+    let plain =
+        path.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
+    Ok(plain.map(PathBuf::from).unwrap_or(path))
+}
+
+/// A relative path with forward slashes on every platform.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}

@@ -1,0 +1,10 @@
+//! Text handling that every feature shares. Nothing here knows a feature.
+
+pub mod budget;
+pub mod decode;
+pub mod rank;
+pub mod scrub;
+pub mod suggest;
+pub mod terminal;
+pub mod units;
+pub mod words;

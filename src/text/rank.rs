@@ -1,0 +1,287 @@
+//! One-pass ranking: BM25 over terms and trigram likeness over words, fused by reciprocal rank.
+//!
+//! Documents stream through and only the matching ones leave a small record, so no index is built.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::words::{word_terms, words};
+
+/// Terms and words of a query beyond this many are ignored, which keeps a record small.
+const MAX_TERMS: usize = 32;
+/// The constant of the paper that introduced reciprocal rank fusion.
+const RRF_K: f32 = 60.0;
+const BM25_K1: f32 = 1.2;
+const BM25_B: f32 = 0.5;
+const MIN_LIKENESS: f32 = 0.6;
+/// Logs hold endless distinct ids, so the memory of words is emptied at this size.
+const MAX_REMEMBERED_WORDS: usize = 50_000;
+const MAX_WORD_BYTES: usize = 120;
+
+/// Ranks `documents` for `query` and returns the positions of those that match, best first.
+pub fn rank<S: AsRef<str>>(query: &str, documents: impl IntoIterator<Item = S>) -> Vec<usize> {
+    let mut ranker = Ranker::new(query);
+    for (position, document) in documents.into_iter().enumerate() {
+        ranker.add(position, document.as_ref());
+    }
+    ranker.finish()
+}
+
+/// Fuses weighted rankings into one, best first, with each item's score.
+pub fn fuse<T: Clone + Eq + Hash>(rankings: &[(f32, &[T])]) -> Vec<(T, f32)> {
+    let mut fused: Vec<(T, f32)> = Vec::new();
+    let mut positions: HashMap<T, usize> = HashMap::default();
+    for (weight, ranking) in rankings {
+        for (rank, item) in ranking.iter().enumerate() {
+            let position = *positions.entry(item.clone()).or_insert(fused.len());
+            if position == fused.len() {
+                fused.push((item.clone(), 0.0));
+            }
+            fused[position].1 += weight / (RRF_K + 1.0 + rank as f32);
+        }
+    }
+    fused.sort_by(|a, b| b.1.total_cmp(&a.1));
+    fused
+}
+
+/// What one word of a document has in common with the query.
+#[derive(Clone, Copy, Default)]
+struct WordMatch {
+    /// A bit for each query term among the word's terms.
+    terms: u32,
+    /// The query word that it most resembles, and how much, out of 255.
+    like: (u8, u8),
+}
+
+struct Candidate {
+    id: usize,
+    length: u32,
+    has_phrase: bool,
+    /// How often each term occurs, then how well each query word is matched.
+    evidence: Box<[u8]>,
+}
+
+pub struct Ranker {
+    /// Each side of `a|b`, lower-cased.
+    phrases: Vec<String>,
+    terms: Vec<String>,
+    words: Vec<Vec<char>>,
+    has_digits: bool,
+    remembered: HashMap<Box<str>, WordMatch>,
+    candidates: Vec<Candidate>,
+    /// For each position of a candidate's evidence, the documents that have any.
+    frequencies: Vec<u32>,
+    documents: u64,
+    total_length: u64,
+}
+
+impl Ranker {
+    pub fn new(query: &str) -> Self {
+        let mut terms: Vec<String> = Vec::new();
+        for term in words(query).flat_map(word_terms) {
+            if terms.len() < MAX_TERMS && !terms.contains(&term) {
+                terms.push(term);
+            }
+        }
+        let words: Vec<Vec<char>> = words(query).take(MAX_TERMS).map(folded).collect();
+        Self {
+            phrases: alternatives(query).map(str::to_lowercase).collect(),
+            frequencies: vec![0; terms.len() + words.len()],
+            has_digits: query.contains(|c: char| c.is_ascii_digit()),
+            terms,
+            words,
+            remembered: HashMap::default(),
+            candidates: Vec::new(),
+            documents: 0,
+            total_length: 0,
+        }
+    }
+
+    /// Offers a document, and tells whether it matches at all.
+    pub fn add(&mut self, id: usize, document: &str) -> bool {
+        let mut evidence = [0_u8; 2 * MAX_TERMS];
+        let mut length = 0_u32;
+        for word in words(document) {
+            length = length.saturating_add(1);
+            let WordMatch { mut terms, like: (query_word, likeness) } = self.match_word(word);
+            while terms != 0 {
+                let count = &mut evidence[terms.trailing_zeros() as usize];
+                *count = count.saturating_add(1);
+                terms &= terms - 1;
+            }
+            let best = &mut evidence[self.terms.len() + usize::from(query_word)];
+            *best = likeness.max(*best);
+        }
+        self.documents += 1;
+        self.total_length += u64::from(length);
+        let evidence = &evidence[..self.frequencies.len()];
+        let has_evidence = evidence.iter().any(|amount| *amount > 0);
+        // A query of signs alone, such as `!=`, can match only as a phrase.
+        let has_phrase = (has_evidence || self.words.is_empty()) && {
+            let lower = document.to_lowercase();
+            self.phrases.iter().any(|phrase| lower.contains(phrase))
+        };
+        if has_evidence || has_phrase {
+            for (frequency, amount) in self.frequencies.iter_mut().zip(evidence) {
+                *frequency += u32::from(*amount > 0);
+            }
+            self.candidates.push(Candidate { id, length, has_phrase, evidence: evidence.into() });
+        }
+        has_evidence || has_phrase
+    }
+
+    /// The ids of the matching documents, best first; among equals, in the order they came.
+    pub fn finish(self) -> Vec<usize> {
+        let documents = self.documents as f32;
+        let rarity =
+            |frequency: &u32| (1.0 + (documents - *frequency as f32 + 0.5) / (*frequency as f32 + 0.5)).ln();
+        let rarities: Vec<f32> = self.frequencies.iter().map(rarity).collect();
+        let mean_length = (self.total_length as f32 / documents).max(1.0);
+        let split = self.terms.len();
+        let bm25 = self.ranking(|candidate| {
+            let damping = BM25_K1 * (1.0 - BM25_B + BM25_B * candidate.length as f32 / mean_length);
+            let counts = candidate.evidence[..split].iter().map(|count| f32::from(*count));
+            counts.zip(&rarities).map(|(count, rarity)| rarity * count / (count + damping)).sum()
+        });
+        let likeness = self.ranking(|candidate| {
+            let amounts = candidate.evidence[split..].iter().zip(&rarities[split..]);
+            let score: f32 = amounts.map(|(amount, rarity)| f32::from(*amount) * rarity).sum();
+            // The length only breaks ties.
+            score * (1.0 + 0.001 / (1.0 + candidate.length as f32))
+        });
+        let phrase =
+            self.ranking(|candidate| f32::from(candidate.has_phrase) / (1.0 + candidate.length as f32));
+        let fused = fuse(&[(1.0, &bm25), (1.0, &likeness), (1.0, &phrase)]);
+        fused.into_iter().map(|(id, _)| id).collect()
+    }
+
+    fn ranking(&self, score: impl Fn(&Candidate) -> f32) -> Vec<usize> {
+        let mut scored: Vec<(f32, usize)> =
+            self.candidates.iter().map(|candidate| (score(candidate), candidate.id)).collect();
+        scored.retain(|(score, _)| *score > 0.0);
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored.into_iter().map(|(_, id)| id).collect()
+    }
+
+    fn match_word(&mut self, word: &str) -> WordMatch {
+        if word.len() > MAX_WORD_BYTES || (!self.has_digits && word.as_bytes()[0].is_ascii_digit()) {
+            return WordMatch::default();
+        }
+        if let Some(known) = self.remembered.get(word) {
+            return *known;
+        }
+        let mut found = WordMatch::default();
+        let letters = folded(word);
+        // Stemming is the slow step, and a stem starts like its word.
+        let lower = word.to_lowercase();
+        if self
+            .terms
+            .iter()
+            .any(|term| lower.contains(&term[..term.floor_char_boundary(term.len().min(4) - 1)]))
+        {
+            for term in word_terms(word) {
+                if let Some(index) = self.terms.iter().position(|wanted| *wanted == term) {
+                    found.terms |= 1 << index;
+                }
+            }
+        }
+        for (index, wanted) in self.words.iter().enumerate() {
+            let likeness = (likeness(wanted, &letters) * 255.0) as u8;
+            if likeness > found.like.1 {
+                found.like = (index as u8, likeness);
+            }
+        }
+        if self.remembered.len() >= MAX_REMEMBERED_WORDS {
+            self.remembered.clear();
+        }
+        self.remembered.insert(word.into(), found);
+        found
+    }
+}
+
+/// The sides of `a|b`.
+pub fn alternatives(query: &str) -> impl Iterator<Item = &str> {
+    query.split('|').map(|side| side.trim_end_matches('\\').trim()).filter(|side| !side.is_empty())
+}
+
+fn folded(word: &str) -> Vec<char> {
+    word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase).collect()
+}
+
+/// From 0 to 1: how much of `wanted` is in `word`, allowing for a typo.
+fn likeness(wanted: &[char], word: &[char]) -> f32 {
+    if wanted == word {
+        return 1.0;
+    }
+    if wanted.len() < 3 || word.len() < 3 {
+        return 0.0;
+    }
+    // A number that is nearly right is another number.
+    if wanted.iter().all(char::is_ascii_digit) {
+        let is_whole = word.split(|c| !c.is_ascii_digit()).any(|digits| digits == wanted);
+        return if is_whole { 0.9 } else { 0.0 };
+    }
+    let shared = wanted.windows(3).filter(|trigram| word.windows(3).any(|other| other == *trigram)).count();
+    let contained = shared as f32 / (wanted.len() - 2) as f32;
+    if contained >= MIN_LIKENESS && (shared >= 4 || contained == 1.0) {
+        return 0.9 * contained;
+    }
+    // Two swapped letters spoil up to four trigrams, which is all that a short word has.
+    if wanted.len() >= 5 && is_one_edit_apart(wanted, word) { MIN_LIKENESS } else { 0.0 }
+}
+
+fn is_one_edit_apart(a: &[char], b: &[char]) -> bool {
+    let start = a.iter().zip(b).take_while(|(x, y)| x == y).count();
+    let (a, b) = (&a[start..], &b[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(x, y)| x == y).count();
+    match (&a[..a.len() - end], &b[..b.len() - end]) {
+        ([] | [_], [] | [_]) => true,
+        ([w, x], [y, z]) => w == z && x == y,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DOCUMENTS: [&str; 6] = [
+        "connection pool opened",
+        "panic in parseUserToken at line 4041",
+        "connection refused by the gateway",
+        "could not receive the reply",
+        "인증을 처리하지 못했습니다",
+        "left != right",
+    ];
+
+    #[test]
+    fn parts_typos_stems_and_korean_find_their_document() {
+        for (query, best) in [
+            ("connection refused", 2),
+            ("user_token", 1),
+            ("serTok", 1),
+            ("conection refsued", 2),
+            ("recieve", 3),
+            ("replies", 3),
+            ("인증 처리", 4),
+            ("!=", 5),
+        ] {
+            assert_eq!(rank(query, DOCUMENTS).first(), Some(&best), "{query}");
+        }
+    }
+
+    #[test]
+    fn either_side_of_a_bar_matches() {
+        let mut found = rank("panic|gateway", DOCUMENTS);
+        found.sort_unstable();
+        assert_eq!(found, [1, 2]);
+    }
+
+    #[test]
+    fn unrelated_words_and_near_numbers_match_nothing() {
+        for query in ["zebra", "404", "", "_"] {
+            assert_eq!(rank(query, DOCUMENTS), [0_usize; 0], "{query}");
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Masks secrets before text reaches the screen or the disk.
+//!
+//! A secret becomes `[REDACTED:kind]` and lines keep their numbers. The built-in rules are scanners,
+//! not regular expressions, because every probe and hook would pay to compile those at start-up.
+
+mod assignments;
+mod names;
+mod private_keys;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex::Regex;
+use serde_json::Value;
+
+use self::private_keys::KeyBlock;
+use super::terminal;
+use crate::error::{Error, Result};
+
+pub const MARKER_START: &str = "[REDACTED:";
+
+struct Finding {
+    range: Range<usize>,
+    kind: &'static str,
+    /// The name that the secret was assigned to, if that is how it was found.
+    name: Range<usize>,
+}
+
+impl Finding {
+    fn new(range: Range<usize>, kind: &'static str) -> Self {
+        Self { range, kind, name: 0..0 }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Scrubber {
+    patterns: Vec<Regex>,
+    exceptions: Vec<Regex>,
+}
+
+impl Scrubber {
+    pub fn new(patterns: &[String], exceptions: &[String]) -> Result<Self> {
+        let compile = |source: &String, pattern: &str| {
+            Regex::new(pattern).map_err(|error| {
+                Error::user(format!("the scrub pattern `{source}` is invalid: {error}"))
+                    .hint("correct it under [scrub] in config.toml or .cctx.toml")
+            })
+        };
+        let whole = |source: &String| compile(source, &format!("^(?:{source})$"));
+        Ok(Self {
+            patterns: patterns.iter().map(|source| compile(source, source)).collect::<Result<_>>()?,
+            exceptions: exceptions.iter().map(whole).collect::<Result<_>>()?,
+        })
+    }
+
+    /// `text` without secrets or terminal escapes.
+    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match terminal::clean(text) {
+            Cow::Borrowed(text) => self.secrets(text),
+            Cow::Owned(text) => Cow::Owned(self.secrets(&text).into_owned()),
+        }
+    }
+
+    /// `text` without secrets, and otherwise byte for byte.
+    pub fn secrets<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut lines = self.lines();
+        if !text.contains('\n') {
+            return lines.scrub(text);
+        }
+        let scrubbed: Vec<Cow<'_, str>> = text.split('\n').map(|line| lines.scrub(line)).collect();
+        let is_unchanged = scrubbed.iter().all(|line| matches!(line, Cow::Borrowed(_)));
+        if is_unchanged { Cow::Borrowed(text) } else { Cow::Owned(scrubbed.join("\n")) }
+    }
+
+    /// A scrubber for the consecutive lines of one stream.
+    pub fn lines(&self) -> LineScrubber<'_> {
+        LineScrubber { scrubber: self, key_block: KeyBlock::default(), findings: Vec::new() }
+    }
+
+    /// The kind of secret that a JSON key or a column of this name holds, if any.
+    pub fn secret_name(&self, name: &str) -> Option<&'static str> {
+        names::classify(name).filter(|_| !self.is_excepted(name)).map(|secret| secret.kind)
+    }
+
+    /// A structured value without secrets. `secret` is what [`Self::secret_name`] said of its key or column.
+    pub fn field<'t>(&self, secret: Option<&'static str>, value: &'t str) -> Cow<'t, str> {
+        match secret {
+            Some(kind) if !names::is_blank(value) && !self.is_excepted(value) => Cow::Owned(marker(kind)),
+            _ => self.secrets(value),
+        }
+    }
+
+    /// Masks `value` in place, by keys and by content, and tells whether anything was masked.
+    pub fn json(&self, value: &mut Value) -> bool {
+        self.json_under(None, value)
+    }
+
+    /// As [`Self::json`], for a value whose key is already judged.
+    pub fn json_under(&self, secret: Option<&'static str>, value: &mut Value) -> bool {
+        match (&mut *value, secret) {
+            (Value::String(text), _) => match self.field(secret, text) {
+                Cow::Owned(masked) => *text = masked,
+                Cow::Borrowed(_) => return false,
+            },
+            (Value::Number(_), Some(kind)) if names::hides_numbers(kind) => *value = marker(kind).into(),
+            (Value::Array(items), _) => {
+                return items.iter_mut().fold(false, |masked, item| self.json_under(secret, item) | masked);
+            }
+            (Value::Object(object), _) => {
+                // Kubernetes, HAR and cloud APIs spell a variable as {"name": …, "value": …}.
+                let label = ["name", "key", "Name", "Key"].iter().find_map(|key| object.get(*key)?.as_str());
+                let labelled = label.and_then(|label| self.secret_name(label)).or(secret);
+                let mut masked = false;
+                for (key, inner) in object.iter_mut() {
+                    let by_label = labelled.filter(|_| key.eq_ignore_ascii_case("value"));
+                    masked |= self.json_under(self.secret_name(key).or(by_label), inner);
+                }
+                if object.keys().any(|key| matches!(self.secrets(key), Cow::Owned(_))) {
+                    let entries = std::mem::take(object).into_iter().enumerate();
+                    object.extend(entries.map(|(index, (key, inner))| match self.secrets(&key) {
+                        Cow::Owned(masked) => (format!("{masked}#{}", index + 1), inner),
+                        Cow::Borrowed(_) => (key, inner),
+                    }));
+                    masked = true;
+                }
+                return masked;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn is_excepted(&self, text: &str) -> bool {
+        self.exceptions.iter().any(|exception| exception.is_match(text))
+    }
+}
+
+/// Remembers, from one line to the next, whether a private key is passing.
+pub struct LineScrubber<'s> {
+    scrubber: &'s Scrubber,
+    key_block: KeyBlock,
+    findings: Vec<Finding>,
+}
+
+impl LineScrubber<'_> {
+    /// Borrows `line` exactly when it holds no secret.
+    pub fn scrub<'t>(&mut self, line: &'t str) -> Cow<'t, str> {
+        let Self { scrubber, key_block, findings } = self;
+        findings.clear();
+        key_block.find(line, findings);
+        tokens::find(line, findings);
+        assignments::find(line, findings);
+        for pattern in &scrubber.patterns {
+            let matches = pattern.captures_iter(line).filter_map(|groups| groups.get(1).or(groups.get(0)));
+            findings.extend(matches.map(|found| Finding::new(found.range(), "custom")));
+        }
+        findings.retain(|found| {
+            let secret = &line[found.range.clone()];
+            let name = &line[found.name.clone()];
+            !(secret.is_empty()
+                || secret.starts_with(MARKER_START)
+                || scrubber.is_excepted(secret)
+                || (!name.is_empty() && scrubber.is_excepted(name)))
+        });
+        if findings.is_empty() {
+            return Cow::Borrowed(line);
+        }
+        findings.sort_by_key(|found| found.range.start);
+        let mut masked = String::with_capacity(line.len());
+        let mut copied = 0;
+        for found in findings.iter() {
+            if found.range.start >= copied {
+                masked.push_str(&line[copied..found.range.start]);
+                masked.push_str(&marker(found.kind));
+            }
+            copied = copied.max(found.range.end);
+        }
+        Cow::Owned(masked + &line[copied..])
+    }
+}
+
+fn marker(kind: &str) -> String {
+    format!("{MARKER_START}{kind}]")
+}
+
+/// The length of the run of bytes that `belongs` accepts at the start of `text`.
+fn run(text: &str, belongs: impl Fn(u8) -> bool) -> usize {
+    text.bytes().position(|byte| !belongs(byte)).unwrap_or(text.len())
+}

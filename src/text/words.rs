@@ -1,0 +1,72 @@
+//! The one tokenizer: prose and identifiers in any script, to search terms.
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// Runs of letters, digits and underscores.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !(c.is_alphanumeric() || c == '_')).filter(|word| !word.is_empty())
+}
+
+/// The parts of an identifier: `parseHTTPReply_v2` gives `parse`, `HTTP`, `Reply` and `v2`.
+pub fn parts(word: &str) -> impl Iterator<Item = &str> {
+    let mut rest = word;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let mut chars = rest.char_indices().peekable();
+        let (_, mut previous) = chars.next()?;
+        let mut end = rest.len();
+        while let Some((at, c)) = chars.next() {
+            let starts_word =
+                || !previous.is_uppercase() || chars.peek().is_some_and(|next| next.1.is_lowercase());
+            if !c.is_alphanumeric()
+                || is_unspaced(c) != is_unspaced(previous)
+                || (c.is_uppercase() && { starts_word }())
+            {
+                end = at;
+                break;
+            }
+            previous = c;
+        }
+        let part;
+        (part, rest) = rest.split_at(end);
+        Some(part)
+    })
+}
+
+/// The terms of one word: each part lower-cased and stemmed, and the whole if it has several.
+pub fn word_terms(word: &str) -> Vec<String> {
+    let stemmer = Stemmer::create(Algorithm::English);
+    let mut terms = Vec::new();
+    let mut count = 0;
+    for part in parts(word) {
+        count += 1;
+        if part.starts_with(is_unspaced) && part.chars().nth(1).is_some() {
+            let chars: Vec<char> = part.chars().collect();
+            terms.extend(chars.windows(2).map(String::from_iter));
+        } else {
+            terms.push(stemmer.stem(&part.to_lowercase()).into_owned());
+        }
+    }
+    if count > 1 {
+        terms.push(word.to_lowercase().replace('_', ""));
+    }
+    terms
+}
+
+/// Korean joins particles to its words, and Chinese and Japanese have no spaces, so their terms are
+/// pairs of characters.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_split_at_case_and_punctuation() {
+        assert_eq!(parts("parseHTTPReply_v2").collect::<Vec<_>>(), ["parse", "HTTP", "Reply", "v2"]);
+        assert_eq!(word_terms("retry_counts"), ["retri", "count", "retrycounts"]);
+        assert_eq!(word_terms("인증을"), ["인증", "증을"]);
+    }
+}

@@ -1,0 +1,130 @@
+//! A throw-away home, state folder and project, and commands that can see nothing else.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CCTX: &str = env!("CARGO_BIN_EXE_cctx");
+pub const PCTX: &str = env!("CARGO_BIN_EXE_pctx");
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
+
+pub struct Sandbox {
+    _folder: TempDir,
+    pub home: PathBuf,
+    pub state: PathBuf,
+    pub project: PathBuf,
+    pub temp: PathBuf,
+}
+
+impl Sandbox {
+    /// Every path has a space and a non-ASCII letter, so that each test covers those too.
+    pub fn new() -> Self {
+        let folder = tempfile::Builder::new().prefix("cctx é").tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        let [home, state, project, temp] = ["home", "state", "project", "tmp"].map(|name| base.join(name));
+        for folder in [&home, &project.join(".git"), &temp] {
+            std::fs::create_dir_all(folder).unwrap();
+        }
+        Self { _folder: folder, home, state, project, temp }
+    }
+
+    /// Writes a file of the project, or anywhere if `path` is absolute.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.project.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let ours = Path::new(CCTX).parent().unwrap().to_owned();
+        let path = std::env::join_paths([ours].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+        command.env_clear().current_dir(&self.project).stdin(Stdio::null());
+        command.env("PATH", path).env("HOME", &self.home).env("USERPROFILE", &self.home);
+        command.env("CCTX_HOME", &self.state).env("TMPDIR", &self.temp).env("TZ", "UTC");
+        command.envs(std::env::var_os("SYSTEMROOT").map(|value| ("SYSTEMROOT", value)));
+        command
+    }
+
+    pub fn cctx(&self, args: &[&str]) -> Run {
+        Run::of(self.command(CCTX).args(args))
+    }
+
+    pub fn pctx(&self, args: &[&str]) -> Run {
+        Run::of(self.command(PCTX).args(args))
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    pub fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+        std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+
+    /// Asserts the exit status.
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that standard output holds `text`.
+    #[track_caller]
+    pub fn shows(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no {text:?} in:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that neither stream holds `text`.
+    #[track_caller]
+    pub fn hides(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in {self:#?}");
+        self
+    }
+
+    /// Asserts an error whose message holds `text`.
+    #[track_caller]
+    pub fn fails_with(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} in {self:#?}");
+        self.exits(2)
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:#?}"))
+    }
+}
+
+impl From<std::process::Output> for Run {
+    fn from(output: std::process::Output) -> Self {
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
