@@ -9,6 +9,7 @@ mod config;
 mod env;
 mod error;
 mod platform;
+mod probe;
 mod state;
 #[cfg(test)]
 mod testing;

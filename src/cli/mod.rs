@@ -1,11 +1,13 @@
 //! The command line: decodes arguments, calls a feature, and writes its answer.
 
 mod options;
+mod probe;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::options::Options;
 use crate::answer::Output;
@@ -23,8 +25,21 @@ struct Cli {
     command: Command,
 }
 
+/// Bounded, scrubbed digests of big outputs, with the rest a handle away.
+#[derive(Parser)]
+#[command(name = "pctx", version, max_term_width = 110)]
+struct ProbeCli {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    probe: probe::Probe,
+}
+
 #[derive(Subcommand)]
 enum Command {
+    /// Digest a log, a command's output, JSON, a table, a URL or an image; the same as `pctx`
+    #[command(subcommand, after_help = "Example:\n  cctx probe log build.log")]
+    Probe(probe::Probe),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  cctx completions bash > ~/.local/share/bash-completion/completions/cctx"
@@ -34,12 +49,18 @@ enum Command {
 
 /// Runs `cctx`, or `pctx` when the program has that name.
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&Cli::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let program = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("pctx")) {
+        let cli = ProbeCli::parse();
+        return finish(probe::run(cli.probe, &cli.options));
+    }
+    let cli = Cli::parse();
     finish(run(cli.command, &cli.options))
 }
 
-fn run(command: Command, _options: &Options) -> Result<Output> {
+fn run(command: Command, options: &Options) -> Result<Output> {
     match command {
+        Command::Probe(probe) => probe::run(probe, options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cctx", &mut script);

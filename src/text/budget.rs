@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
+use super::number;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,13 +101,13 @@ pub fn fit_text(mut text: String, budget: Budget) -> String {
 
 /// The size of `value` as one line of output.
 pub fn json_size(value: &Value) -> usize {
-    value.to_string().len() + 1
+    number::json_text(value).len() + 1
 }
 
 /// `value` as one line. When it is too long, arrays, then objects and strings, are shortened and
 /// `"truncated": true` is set.
 pub fn fit_json(value: Value, budget: Budget) -> Result<String> {
-    let whole = format!("{value}\n");
+    let whole = number::json_text(&value) + "\n";
     if budget.holds(whole.len()) {
         return Ok(whole);
     }
@@ -114,7 +115,7 @@ pub fn fit_json(value: Value, budget: Budget) -> Result<String> {
     let cut = |items: usize, keys: usize, text: usize| {
         let mut cut = shorten(&value, items, keys, text);
         cut["truncated"] = true.into();
-        format!("{cut}\n")
+        number::json_text(&cut) + "\n"
     };
     let all = usize::MAX;
     // Later plans give up more: long strings, every array item, the last keys.
@@ -142,7 +143,7 @@ pub fn shorten(value: &Value, items: usize, keys: usize, text: usize) -> Value {
         Value::Object(object) => {
             object.iter().take(keys).map(|(key, value)| (key.clone(), inner(value))).collect()
         }
-        Value::String(string) => clip(string, text).into(),
+        Value::String(string) if !number::is_exact(string) => clip(string, text).into(),
         other => other.clone(),
     }
 }

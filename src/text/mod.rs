@@ -2,6 +2,9 @@
 
 pub mod budget;
 pub mod decode;
+pub mod failure;
+pub mod lines;
+pub mod number;
 pub mod rank;
 pub mod scrub;
 pub mod suggest;

@@ -1,0 +1,5 @@
+//! Bounded, scrubbed digests of big outputs. What a digest leaves out is a handle or a flag away.
+
+pub mod records;
+pub mod source;
+pub mod spool;

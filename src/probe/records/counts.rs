@@ -1,0 +1,203 @@
+//! How often each value occurs, exactly up to a memory limit and as lower bounds past it.
+
+use std::fmt::Write;
+
+use foldhash::HashMap;
+use serde_json::{Map, Value, json};
+
+use super::Cell;
+use crate::text::budget::{Budget, clip};
+use crate::text::{number, units};
+
+const MAX_BYTES: usize = 24_000_000;
+/// A table slot and an allocation, beside the value's own bytes.
+const ENTRY_BYTES: usize = 72;
+const MAX_SHOWN_VALUE_BYTES: usize = 160;
+const ABSENT: &str = "(absent)";
+
+#[derive(Debug, Clone, Default)]
+pub struct Counts {
+    texts: HashMap<Box<str>, u64>,
+    /// Everything else by its JSON text, so that `1` and `"1"` stay apart.
+    literals: HashMap<Box<str>, u64>,
+    total: u64,
+    bytes: usize,
+    has_dropped: bool,
+}
+
+impl Counts {
+    pub fn add(&mut self, cell: Cell<'_>) {
+        self.add_many(cell, 1);
+    }
+
+    pub fn add_many(&mut self, cell: Cell<'_>, times: u64) {
+        self.total += times;
+        match cell {
+            Cell::Text(text) => self.bump(true, text, times),
+            Cell::Absent => self.bump(false, ABSENT, times),
+            Cell::Null => self.bump(false, "null", times),
+            Cell::Bool(value) => self.bump(false, if value { "true" } else { "false" }, times),
+            Cell::Number(text) => self.bump(false, without_trailing_zeros(text), times),
+            Cell::Nested(json) => self.bump(false, json, times),
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.total += other.total;
+        self.has_dropped |= other.has_dropped;
+        other.texts.iter().for_each(|(text, times)| self.bump(true, text, *times));
+        other.literals.iter().for_each(|(text, times)| self.bump(false, text, *times));
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.texts.len() + self.literals.len()
+    }
+
+    /// Up to `limit` values as answers print them, the commonest first.
+    pub fn top(&self, limit: usize) -> Vec<(String, u64)> {
+        let label =
+            |(count, is_text, value)| (if is_text { label_text(value) } else { value.to_owned() }, count);
+        self.sorted(limit).into_iter().map(label).collect()
+    }
+
+    /// A heading and one line a value, and a note if not every value fits.
+    pub fn text(&self, field: &str, budget: Budget) -> (String, Option<String>) {
+        let bound = if self.has_dropped { "over " } else { "" };
+        let mut text = format!("count by {field} ({bound}{}", units::count(self.distinct(), "value"));
+        text += if self.has_dropped { "; too many to hold, so counts are lower bounds):\n" } else { "):\n" };
+        let (mut shown, mut covered) = (0, 0);
+        for (label, count) in self.top(budget.bytes() / 4) {
+            let label = if budget.is_unlimited() {
+                label.as_str().into()
+            } else {
+                clip(&label, MAX_SHOWN_VALUE_BYTES)
+            };
+            let line = format!("{label} {count}\n");
+            let rest_line =
+                if shown + 1 < self.distinct() { "(others) 18446744073709551615\n".len() } else { 0 };
+            if !budget.holds(text.len() + line.len() + rest_line) {
+                break;
+            }
+            text += &line;
+            (shown, covered) = (shown + 1, covered + count);
+        }
+        if covered < self.total {
+            let _ = writeln!(text, "(others) {}", self.total - covered);
+        }
+        (text, (shown < self.distinct()).then(|| format!("top {shown} of {bound}{} values", self.distinct())))
+    }
+
+    /// The fields `distinct` and `counts`, with no more counts than could fit.
+    pub fn json(&self, budget: Budget) -> Map<String, Value> {
+        let entry = |(count, is_text, value): (u64, bool, &str)| match value {
+            _ if is_text => json!({ "value": value, "count": count }),
+            ABSENT => json!({ "value": ABSENT, "count": count, "absent": true }),
+            _ if number::parse(value).is_some() => json!({ "value": number::exact(value), "count": count }),
+            _ => json!({ "value": serde_json::from_str(value).unwrap_or(json!(value)), "count": count }),
+        };
+        let mut fields = Map::new();
+        fields.insert("distinct".into(), self.distinct().into());
+        if self.has_dropped {
+            fields.insert("lower_bounds".into(), true.into());
+        }
+        // Each entry is longer than this divisor, so a list that stops here is cut, and marked, later.
+        fields.insert("counts".into(), self.sorted(budget.bytes() / 16 + 1).into_iter().map(entry).collect());
+        fields
+    }
+
+    fn sorted(&self, limit: usize) -> Vec<(u64, bool, &str)> {
+        let texts = self.texts.iter().map(|(value, count)| (*count, true, &**value));
+        let mut all: Vec<_> =
+            texts.chain(self.literals.iter().map(|(value, count)| (*count, false, &**value))).collect();
+        let order = |a: &(u64, bool, &str), b: &(u64, bool, &str)| {
+            let key =
+                |&(_, is_text, value): &(u64, bool, &str)| (is_text, if is_text { 0 } else { value.len() });
+            b.0.cmp(&a.0).then_with(|| (key(a), a.2).cmp(&(key(b), b.2)))
+        };
+        if limit < all.len() {
+            all.select_nth_unstable_by(limit, order);
+            all.truncate(limit);
+        }
+        all.sort_unstable_by(order);
+        all
+    }
+
+    fn bump(&mut self, is_text: bool, value: &str, times: u64) {
+        let map = if is_text { &mut self.texts } else { &mut self.literals };
+        if let Some(count) = map.get_mut(value) {
+            *count += times;
+            return;
+        }
+        map.insert(value.into(), times);
+        self.bytes += value.len() + ENTRY_BYTES;
+        if self.bytes > MAX_BYTES {
+            self.drop_rarest();
+        }
+    }
+
+    /// Frees half of the memory. A common value survives wherever in the data it first appears.
+    fn drop_rarest(&mut self) {
+        self.has_dropped = true;
+        let mut floor = 1;
+        while self.bytes > MAX_BYTES / 2 {
+            for map in [&mut self.texts, &mut self.literals] {
+                map.retain(|value, count| {
+                    let goes = *count <= floor && self.bytes > MAX_BYTES / 2;
+                    self.bytes -= if goes { value.len() + ENTRY_BYTES } else { 0 };
+                    !goes
+                });
+            }
+            floor *= 2;
+        }
+    }
+}
+
+/// Text stands bare unless it could be taken for something else.
+fn label_text(text: &str) -> String {
+    let is_ambiguous = matches!(text, "" | "null" | "true" | "false")
+        || number::parse(text).is_some()
+        || text.starts_with(['"', '{', '(', ' '])
+        || text.ends_with(' ')
+        || text.contains(char::is_control);
+    if is_ambiguous { Value::from(text).to_string() } else { text.to_owned() }
+}
+
+fn without_trailing_zeros(number: &str) -> &str {
+    if !number.ends_with('0') || !number.contains('.') || number.contains(['e', 'E']) {
+        return number;
+    }
+    let trimmed = number.trim_end_matches('0').trim_end_matches('.');
+    if trimmed.ends_with(|c: char| c.is_ascii_digit()) { trimmed } else { "0" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_of_different_kinds_stay_apart() {
+        let mut counts = Counts::default();
+        let cells = [
+            Cell::Number("1"),
+            Cell::Number("1.0"),
+            Cell::Text("1"),
+            Cell::Text(""),
+            Cell::Null,
+            Cell::Absent,
+        ];
+        cells.into_iter().for_each(|cell| counts.add(cell));
+        let expected = "count by a (5 values):\n1 2\nnull 1\n(absent) 1\n\"\" 1\n\"1\" 1\n";
+        assert_eq!(counts.text("a", Budget::PROBE), (expected.to_owned(), None));
+    }
+
+    #[test]
+    fn a_late_common_value_survives_the_memory_limit() {
+        let mut counts = Counts::default();
+        for id in 0..3000 {
+            counts.add(Cell::Text(&format!("{id:>10000}")));
+            counts.add_many(Cell::Text(if id > 2600 { "late" } else { "early" }), 2);
+        }
+        assert_eq!(counts.top(2), [("early".to_owned(), 5202), ("late".to_owned(), 798)]);
+        assert!(counts.text("a", Budget::PROBE).0.contains("lower bounds"));
+    }
+}

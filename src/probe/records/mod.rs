@@ -1,0 +1,151 @@
+//! `--where`, `--count-by` and `--stats` over a stream of records, whatever format they came in.
+//!
+//! Readers mask values before they hand them over, so no filter can be used to guess a secret.
+
+mod condition;
+mod counts;
+mod stats;
+
+use serde_json::{Map, Value};
+
+use self::condition::Condition;
+pub use self::counts::Counts;
+pub use self::stats::Stats;
+use crate::error::Result;
+use crate::text::budget::Budget;
+
+/// One value of a record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cell<'a> {
+    Absent,
+    Null,
+    Bool(bool),
+    /// A decimal number as text, so that it stays exact.
+    Number(&'a str),
+    Text(&'a str),
+    /// An object or an array, as compact JSON.
+    Nested(&'a str),
+}
+
+pub trait Record {
+    /// A table has no absent keys, so there `a?` asks for a value that is not null.
+    const NULL_IS_PRESENT: bool = true;
+
+    /// Visits the value of the question's field number `field`: several times if it lies in an array,
+    /// and once with [`Cell::Absent`] if there is none.
+    fn each_value(&self, field: usize, visit: impl FnMut(Cell<'_>));
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Question {
+    /// Every field that the question names, once. A [`Record`] is asked by position in this list.
+    pub fields: Vec<String>,
+    conditions: Vec<(usize, Condition)>,
+    count_by: Option<usize>,
+    stats: Option<usize>,
+}
+
+impl Question {
+    pub fn new(conditions: &[String], count_by: Option<&str>, stats: Option<&str>) -> Result<Self> {
+        let mut question = Self::default();
+        for expression in conditions {
+            for (field, condition) in condition::parse(expression)? {
+                let field = question.field(&field);
+                question.conditions.push((field, condition));
+            }
+        }
+        question.count_by = count_by.map(|name| question.field(name));
+        question.stats = stats.map(|name| question.field(name));
+        Ok(question)
+    }
+
+    /// The position of the field `name`, which is added if it is new.
+    pub fn field(&mut self, name: &str) -> usize {
+        self.fields.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.fields.push(name.to_owned());
+            self.fields.len() - 1
+        })
+    }
+
+    pub fn filters(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+
+    /// Whether it asks for counts or statistics, in place of a digest.
+    pub fn aggregates(&self) -> bool {
+        self.count_by.is_some() || self.stats.is_some()
+    }
+
+    pub fn accepts<R: Record>(&self, record: &R) -> bool {
+        self.conditions.iter().all(|(field, condition)| {
+            let mut holds = false;
+            record.each_value(*field, |cell| holds |= condition.holds_for(cell, R::NULL_IS_PRESENT));
+            holds != condition.is_negated()
+        })
+    }
+}
+
+/// The running answer to a [`Question`].
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub records: u64,
+    pub matched: u64,
+    pub counts: Counts,
+    pub stats: Stats,
+}
+
+impl Tally {
+    /// Counts `record`, and tells whether it matched.
+    pub fn add(&mut self, question: &Question, record: &impl Record) -> bool {
+        self.records += 1;
+        let is_match = question.accepts(record);
+        if is_match {
+            self.add_match(question, record);
+        }
+        is_match
+    }
+
+    /// Adds what another thread counted.
+    pub fn merge(&mut self, other: Self) {
+        self.records += other.records;
+        self.matched += other.matched;
+        self.counts.merge(other.counts);
+        self.stats.merge(other.stats);
+    }
+
+    /// The statistics and counts that were asked for, as lines, and a note if not every value fits.
+    pub fn text(&self, question: &Question, budget: Budget) -> (String, Option<String>) {
+        let stats = question.stats.map(|field| self.stats.text(&question.fields[field])).unwrap_or_default();
+        match question.count_by {
+            Some(field) => {
+                let (counts, cut) = self.counts.text(&question.fields[field], budget.minus(stats.len()));
+                (stats + &counts, cut)
+            }
+            None => (stats, None),
+        }
+    }
+
+    /// The fields `records` and `matched`, then `stats`, `distinct` and `counts` as asked.
+    pub fn json(&self, question: &Question, budget: Budget) -> Map<String, Value> {
+        let mut fields = Map::new();
+        fields.insert("records".into(), self.records.into());
+        fields.insert("matched".into(), self.matched.into());
+        if question.stats.is_some() {
+            fields.insert("stats".into(), self.stats.json());
+        }
+        if question.count_by.is_some() {
+            fields.extend(self.counts.json(budget));
+        }
+        fields
+    }
+
+    fn add_match(&mut self, question: &Question, record: &impl Record) {
+        self.matched += 1;
+        if let Some(field) = question.count_by {
+            record.each_value(field, |cell| self.counts.add(cell));
+        }
+        if let Some(field) = question.stats {
+            record.each_value(field, |cell| self.stats.add(cell));
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Which lines of a tool's output speak of failure.

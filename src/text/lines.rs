@@ -1,0 +1,133 @@
+//! Text that arrives in chunks, to clean and scrubbed lines, in bounded memory.
+
+use std::io;
+
+use super::decode::Decoder;
+use super::scrub::{LineScrubber, Scrubber};
+use super::terminal;
+
+/// A longer line is handled in pieces.
+const MAX_PIECE_BYTES: usize = 1 << 20;
+
+/// A line without its line end, or a piece of a very long one.
+#[derive(Debug, Clone, Copy)]
+pub struct Piece<'a> {
+    pub text: &'a str,
+    pub ends_line: bool,
+}
+
+pub struct Scrubbed<'s> {
+    scrubber: LineScrubber<'s>,
+    pending: String,
+    is_mid_line: bool,
+    line_end: Option<u8>,
+}
+
+impl<'s> Scrubbed<'s> {
+    pub fn new(scrubber: &'s Scrubber) -> Self {
+        Self { scrubber: scrubber.lines(), pending: String::new(), is_mid_line: false, line_end: None }
+    }
+
+    /// Hands every piece of `decoder` to `each`.
+    pub fn read(mut self, decoder: &mut Decoder<'_>, mut each: impl FnMut(Piece<'_>)) -> io::Result<()> {
+        let read = loop {
+            match decoder.next_chunk() {
+                Ok("") => break Ok(()),
+                Ok(chunk) => {
+                    self.line_end.get_or_insert_with(|| line_end_of(chunk));
+                    self.push(chunk, &mut each);
+                }
+                Err(error) => break Err(error),
+            }
+        };
+        self.finish(&mut each);
+        read
+    }
+
+    /// Hands every piece of a whole `text` to `each`.
+    pub fn read_text(mut self, text: &str, mut each: impl FnMut(Piece<'_>)) {
+        self.line_end = Some(line_end_of(text));
+        self.push(text, &mut each);
+        self.finish(&mut each);
+    }
+
+    pub fn push(&mut self, mut chunk: &str, each: &mut impl FnMut(Piece<'_>)) {
+        while let Some(end) = memchr::memchr(self.line_end.unwrap_or(b'\n'), chunk.as_bytes()) {
+            if self.pending.is_empty() {
+                self.emit(&chunk[..end], true, each);
+            } else {
+                let line = std::mem::take(&mut self.pending) + &chunk[..end];
+                self.emit(&line, true, each);
+            }
+            chunk = &chunk[end + 1..];
+        }
+        self.pending.push_str(chunk);
+        if self.pending.len() > MAX_PIECE_BYTES {
+            self.shorten_pending(each);
+        }
+    }
+
+    /// Hands over a last line that has no line end.
+    pub fn finish(&mut self, each: &mut impl FnMut(Piece<'_>)) {
+        if !self.pending.is_empty() || self.is_mid_line {
+            let line = std::mem::take(&mut self.pending);
+            self.emit(&line, true, each);
+        }
+    }
+
+    fn shorten_pending(&mut self, each: &mut impl FnMut(Piece<'_>)) {
+        let mut line = std::mem::take(&mut self.pending);
+        // A progress bar may redraw for hours on one line.
+        if let Some(redraw) = line.trim_end().rfind('\r').filter(|at| *at > 0) {
+            self.pending = line.split_off(redraw);
+            return;
+        }
+        // Cutting after a comma or a space keeps a secret and its name in one piece.
+        let late = |at: &usize| *at > line.len() / 2;
+        let cut = line.rfind(",\"").filter(late).or_else(|| line.rfind([',', ' ']).filter(late));
+        self.pending = line.split_off(cut.map_or(line.len(), |at| at + 1));
+        self.emit(&line, false, each);
+    }
+
+    fn emit(&mut self, raw: &str, ends_line: bool, each: &mut impl FnMut(Piece<'_>)) {
+        self.is_mid_line = !ends_line;
+        // Joining files leaves their byte-order marks at the start of lines.
+        let clean = terminal::clean_line(raw.strip_prefix('\u{feff}').unwrap_or(raw));
+        each(Piece { text: &self.scrubber.scrub(&clean), ends_line });
+    }
+}
+
+/// Old Mac files end lines with a carriage return alone, as a progress bar does with its percentages.
+fn line_end_of(head: &str) -> u8 {
+    let head = &head[..head.floor_char_boundary(8192)];
+    let is_drawn = head.starts_with('\r') || head.matches('%').count() * 2 > head.matches('\r').count();
+    let has_own_lines = head.trim_end().contains('\r') && !head.contains('\n');
+    if has_own_lines && !is_drawn { b'\r' } else { b'\n' }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(text: &str) -> Vec<String> {
+        let mut joined = String::new();
+        let mut decoder = Decoder::new(text.as_bytes()).unwrap();
+        let each = |piece: Piece<'_>| joined.extend([piece.text, if piece.ends_line { "\n" } else { "" }]);
+        Scrubbed::new(&Scrubber::default()).read(&mut decoder, each).unwrap();
+        joined.lines().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn every_line_end_reads_the_same() {
+        for text in ["one\ntwo\n", "one\r\ntwo", "one\rtwo\r", "\u{feff}one\n\u{feff}two\n"] {
+            assert_eq!(lines(text), ["one", "two"], "{text:?}");
+        }
+        assert_eq!(lines("10%\r50%\r100%"), ["100%"]);
+    }
+
+    #[test]
+    fn a_huge_line_stays_one_line_and_loses_its_secrets() {
+        let line = r#"{"id":1,"password": "hunter2"},"#.repeat(100_000);
+        assert!(lines(&line) == [line.replace("hunter2", "[REDACTED:password]")]);
+    }
+}
