@@ -5,6 +5,7 @@
 
 mod answer;
 mod cli;
+mod clients;
 mod config;
 mod env;
 mod error;

@@ -14,6 +14,14 @@ pub fn config_folder(home: Option<&Path>) -> Option<PathBuf> {
     user_folder("XDG_CONFIG_HOME", "APPDATA", home.map(|home| home.join(".config")))
 }
 
+/// Where desktop applications keep their settings.
+pub fn application_folder(home: &Path) -> PathBuf {
+    if cfg!(target_os = "macos") {
+        return home.join("Library/Application Support");
+    }
+    path_variable(if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" }).unwrap_or(home.join(".config"))
+}
+
 fn user_folder(unix_variable: &str, windows_variable: &str, default: Option<PathBuf>) -> Option<PathBuf> {
     let variable = if cfg!(windows) { windows_variable } else { unix_variable };
     let base = path_variable(variable).filter(|folder| folder.is_absolute()).or(default)?;
