@@ -7,10 +7,13 @@ mod answer;
 mod cli;
 mod clients;
 mod config;
+mod document;
 mod env;
 mod error;
+mod panics;
 mod platform;
 mod probe;
+mod sqlite;
 mod state;
 #[cfg(test)]
 mod testing;

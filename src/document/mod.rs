@@ -1,0 +1,4 @@
+//! Readers that turn documents into text.
+
+pub mod html;
+pub mod workbook;
