@@ -18,5 +18,6 @@ mod state;
 #[cfg(test)]
 mod testing;
 mod text;
+mod transcript;
 
 pub use cli::main;

@@ -22,6 +22,14 @@ pub fn application_folder(home: &Path) -> PathBuf {
     path_variable(if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" }).unwrap_or(home.join(".config"))
 }
 
+/// Where desktop applications keep their data.
+pub fn application_data(home: Option<&Path>) -> Option<PathBuf> {
+    if cfg!(windows) {
+        return path_variable("APPDATA");
+    }
+    Some(home?.join(if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" }))
+}
+
 fn user_folder(unix_variable: &str, windows_variable: &str, default: Option<PathBuf>) -> Option<PathBuf> {
     let variable = if cfg!(windows) { windows_variable } else { unix_variable };
     let base = path_variable(variable).filter(|folder| folder.is_absolute()).or(default)?;
