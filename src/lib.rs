@@ -10,6 +10,7 @@ mod config;
 mod document;
 mod env;
 mod error;
+mod index;
 mod panics;
 mod platform;
 mod probe;

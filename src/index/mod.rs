@@ -1,0 +1,3 @@
+//! The code tools and the indexes behind them.
+
+pub mod syntax;

@@ -1,0 +1,133 @@
+//! A named part of a file.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LineRange {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl LineRange {
+    pub fn new(start: u32, end: u32) -> Self {
+        Self { start, end: end.max(start) }
+    }
+
+    pub fn contains(self, line: u32) -> bool {
+        (self.start..=self.end).contains(&line)
+    }
+
+    pub fn len(self) -> u32 {
+        self.end - self.start + 1
+    }
+}
+
+impl fmt::Display for LineRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.len() == 1 { write!(f, "{}", self.start) } else { write!(f, "{}-{}", self.start, self.end) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Function,
+    Method,
+    Macro,
+    /// A case or suite that a string names, as in `it("lends", …)`.
+    Test,
+    Class,
+    Struct,
+    Enum,
+    Interface,
+    /// A block that adds to a type defined elsewhere.
+    Impl,
+    Type,
+    Module,
+    Constant,
+    Variable,
+    Field,
+    Variant,
+    Table,
+    Target,
+    Heading,
+    /// Any other named block: a Terraform resource, a build stage, an element with an id.
+    Section,
+}
+
+impl Kind {
+    pub fn is_callable(self) -> bool {
+        matches!(self, Self::Function | Self::Method | Self::Macro | Self::Test)
+    }
+
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Class | Self::Struct | Self::Enum | Self::Interface | Self::Impl | Self::Type)
+    }
+
+    pub fn is_value(self) -> bool {
+        matches!(self, Self::Constant | Self::Variable | Self::Field)
+    }
+
+    pub fn is_member(self) -> bool {
+        matches!(self, Self::Field | Self::Variant)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Symbol {
+    pub name: String,
+    pub kind: Kind,
+    /// The names of the symbols that it belongs to, joined by dots; empty at the top.
+    pub container: String,
+    /// The declaration on one line, without its body.
+    pub signature: String,
+    /// All of it, with doc comments and attributes.
+    pub lines: LineRange,
+    /// The lines of the signature alone.
+    pub header: LineRange,
+    pub name_line: u32,
+    /// The bytes of the name within its line.
+    pub name_columns: Range<usize>,
+    /// The bytes of the definition within the file.
+    pub span: Range<usize>,
+    /// The position of the symbol around it in the outline.
+    pub parent: Option<usize>,
+    /// Whether it only announces something whose body is elsewhere.
+    pub is_prototype: bool,
+}
+
+impl Symbol {
+    pub fn qualified_name(&self) -> String {
+        join(&self.container, &self.name)
+    }
+
+    /// Whether `wanted` is its name or the end of its qualified name, with any language's separator.
+    pub fn answers_to(&self, wanted: &str) -> bool {
+        let qualified = || format!(".{}", dotted(&self.qualified_name()));
+        let leaf = self.name.rsplit(['.', ':']).next().unwrap_or_default();
+        self.name == wanted
+            || (wanted.ends_with(leaf) && qualified().ends_with(&format!(".{}", dotted(wanted))))
+    }
+
+    pub(super) fn encloses(&self, other: &Self) -> bool {
+        self.span.start <= other.span.start && other.span.end <= self.span.end && self.span != other.span
+    }
+}
+
+pub(super) fn join(outer: &str, inner: &str) -> String {
+    let dot = if outer.is_empty() || inner.is_empty() { "" } else { "." };
+    format!("{outer}{dot}{inner}")
+}
+
+fn dotted(name: &str) -> String {
+    name.replace("::", ".").replace("->", ".").replace(['#', '\\'], ".")
+}
