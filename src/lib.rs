@@ -15,6 +15,7 @@ mod panics;
 mod platform;
 mod probe;
 mod sqlite;
+mod prompt;
 mod state;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,3 @@
+//! Instructions in fewer tokens: cctx's own, and the user's.
+
+pub mod rules;
