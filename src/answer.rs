@@ -31,6 +31,8 @@ pub struct Output {
     pub body: String,
     /// Lines for standard error.
     pub warnings: Vec<String>,
+    /// Lines for standard error that report no fault.
+    pub notes: Vec<String>,
     pub status: u8,
 }
 
@@ -46,5 +48,5 @@ pub fn render(answer: &(impl Answer + ?Sized), format: Format, budget: Budget) -
         Format::Text => budget::fit_text(answer.text(budget), budget),
         Format::Json => budget::fit_json(answer.json(budget), budget)?,
     };
-    Ok(Output { body, warnings: Vec::new(), status: answer.status() })
+    Ok(Output { body, status: answer.status(), ..Output::default() })
 }

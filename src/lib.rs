@@ -14,8 +14,8 @@ mod index;
 mod panics;
 mod platform;
 mod probe;
-mod sqlite;
 mod prompt;
+mod sqlite;
 mod state;
 #[cfg(test)]
 mod testing;

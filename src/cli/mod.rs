@@ -2,6 +2,7 @@
 
 mod options;
 mod probe;
+mod prompt;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -40,6 +41,8 @@ enum Command {
     /// Digest a log, a command's output, JSON, a table, a URL or an image; the same as `pctx`
     #[command(subcommand, after_help = "Example:\n  cctx probe log build.log")]
     Probe(probe::Probe),
+    /// Print cctx's instructions, or compress, compile or audit your own
+    Prompt(prompt::PromptArgs),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  cctx completions bash > ~/.local/share/bash-completion/completions/cctx"
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command, options: &Options) -> Result<Output> {
     match command {
         Command::Probe(probe) => probe::run(probe, options),
+        Command::Prompt(args) => prompt::run(&args, options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cctx", &mut script);
@@ -74,6 +78,7 @@ fn finish(result: Result<Output>) -> ExitCode {
     let complain = |line: std::fmt::Arguments<'_>| drop(writeln!(io::stderr(), "{line}"));
     let status = result.and_then(|output| {
         output.warnings.iter().for_each(|warning| complain(format_args!("warning: {warning}")));
+        output.notes.iter().for_each(|note| complain(format_args!("{note}")));
         let mut stdout = io::stdout().lock();
         match stdout.write_all(output.body.as_bytes()).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

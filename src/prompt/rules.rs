@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 use clap::ValueEnum;
 use serde::Deserialize;
 
-static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
-    toml_edit::de::from_str(include_str!("../../templates/rules.toml")).expect("the embedded rule set parses")
-});
+static RULES: LazyLock<RuleSet> =
+    LazyLock::new(|| super::embedded(include_str!("../../templates/rules.toml")));
 
 #[derive(ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Style {

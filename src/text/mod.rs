@@ -9,5 +9,6 @@ pub mod rank;
 pub mod scrub;
 pub mod suggest;
 pub mod terminal;
+pub mod tokens;
 pub mod units;
 pub mod words;

@@ -1,0 +1,208 @@
+//! Markdown as a flat list of blocks that point into the source, so that nothing is re-serialised.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
+use regex::Regex;
+
+use super::pattern;
+use crate::document::markdown;
+
+static KEEP_MARKER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)`[^`\n]*`|<!--\s*(/?)(?:cctx:)?keep\s*-->|<(/?)keep>"));
+
+/// The block that `cctx install` maintains in an instruction file.
+pub static INSTALLED_BLOCK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)<!-- cctx:begin -->.*?<!-- cctx:end -->"));
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Kind {
+    FrontMatter,
+    Heading(u8),
+    Paragraph,
+    /// The first text of a list item, with its number if the list is ordered.
+    Item(Option<u64>),
+    /// A table row and its cells.
+    Row {
+        is_header: bool,
+        cells: Vec<Range<usize>>,
+    },
+    Code {
+        language: String,
+        body: String,
+    },
+    Html,
+    Divider,
+}
+
+#[derive(Debug, Clone)]
+pub struct Block {
+    pub kind: Kind,
+    /// For prose, the inline text without list or heading markers.
+    pub range: Range<usize>,
+    /// How many list items enclose it, its own included.
+    pub depth: usize,
+    pub is_quoted: bool,
+}
+
+pub fn parse(source: &str) -> Vec<Block> {
+    let mut reader = Reader::default();
+    for (event, range) in markdown::events(source) {
+        // The parser leaves the backslash of a leading escape out of the text's range.
+        let is_escaped = matches!(event, Event::Text(_)) && source[..range.start].ends_with('\\');
+        reader.read(event, range.start - usize::from(is_escaped)..range.end);
+    }
+    reader.blocks
+}
+
+/// The stretches between keep markers, markers included, and our installed block. One left open runs to the end.
+pub fn kept_ranges(source: &str) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut open = None;
+    for found in KEEP_MARKER.captures_iter(source) {
+        let Some(slash) = found.get(1).or(found.get(2)) else { continue };
+        if slash.is_empty() {
+            open.get_or_insert(found.get_match().start());
+        } else if let Some(start) = open.take() {
+            ranges.push(start..found.get_match().end());
+        }
+    }
+    ranges.extend(open.map(|start| start..source.len()));
+    ranges.extend(INSTALLED_BLOCK.find(source).map(|block| block.range()));
+    ranges.sort_by_key(|range| range.start);
+    ranges
+}
+
+pub fn overlaps(ranges: &[Range<usize>], range: &Range<usize>) -> bool {
+    ranges.iter().any(|other| other.start < range.end && range.start < other.end)
+}
+
+#[derive(Default)]
+struct Reader {
+    blocks: Vec<Block>,
+    /// The next number of each open list.
+    lists: Vec<Option<u64>>,
+    quotes: usize,
+    /// What the coming inline text is, when it is no plain paragraph.
+    pending: Option<Kind>,
+    inline: Option<Range<usize>>,
+    /// Inside a block that was pushed whole at its start.
+    is_opaque: bool,
+}
+
+impl Reader {
+    fn read(&mut self, event: Event<'_>, range: Range<usize>) {
+        match event {
+            Event::End(
+                TagEnd::CodeBlock
+                | TagEnd::HtmlBlock
+                | TagEnd::MetadataBlock(_)
+                | TagEnd::TableHead
+                | TagEnd::TableRow,
+            ) => self.is_opaque = false,
+            _ if self.is_opaque => self.read_inside(event, range),
+            Event::Start(tag) if !is_inline(tag.to_end()) => {
+                self.flush();
+                self.open(tag, range);
+            }
+            Event::End(tag) if !is_inline(tag) => {
+                self.flush();
+                match tag {
+                    TagEnd::List(_) => drop(self.lists.pop()),
+                    TagEnd::BlockQuote(_) => self.quotes -= 1,
+                    _ => self.pending = None,
+                }
+            }
+            Event::Rule => {
+                self.flush();
+                self.push(Kind::Divider, range);
+            }
+            _ => {
+                let inline = self.inline.get_or_insert(range.clone());
+                inline.end = inline.end.max(range.end);
+            }
+        }
+    }
+
+    fn read_inside(&mut self, event: Event<'_>, range: Range<usize>) {
+        match (event, self.blocks.last_mut().map(|block| &mut block.kind)) {
+            (Event::Text(text), Some(Kind::Code { body, .. })) => body.push_str(&text),
+            (Event::Start(Tag::TableCell), Some(Kind::Row { cells, .. })) => cells.push(range),
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: Tag<'_>, range: Range<usize>) {
+        let opaque = match tag {
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
+                Kind::Code { language: info.to_string(), body: String::new() }
+            }
+            Tag::CodeBlock(CodeBlockKind::Indented) => {
+                Kind::Code { language: String::new(), body: String::new() }
+            }
+            Tag::HtmlBlock => Kind::Html,
+            Tag::MetadataBlock(_) => Kind::FrontMatter,
+            Tag::TableHead | Tag::TableRow => {
+                Kind::Row { is_header: tag == Tag::TableHead, cells: Vec::new() }
+            }
+            container => return self.enter(&container),
+        };
+        self.push(opaque, range);
+        self.is_opaque = true;
+    }
+
+    fn enter(&mut self, container: &Tag<'_>) {
+        match container {
+            Tag::Heading { level, .. } => self.pending = Some(Kind::Heading(*level as u8)),
+            Tag::List(first) => self.lists.push(*first),
+            Tag::BlockQuote(_) => self.quotes += 1,
+            Tag::Item => {
+                let number = self.lists.last_mut().and_then(|next| next.replace((*next)? + 1));
+                self.pending = Some(Kind::Item(number));
+            }
+            _ => {}
+        }
+    }
+
+    fn flush(&mut self) {
+        if let Some(range) = self.inline.take() {
+            let kind = self.pending.take().unwrap_or(Kind::Paragraph);
+            self.push(kind, range);
+        }
+    }
+
+    fn push(&mut self, kind: Kind, range: Range<usize>) {
+        self.blocks.push(Block { kind, range, depth: self.lists.len(), is_quoted: self.quotes > 0 });
+    }
+}
+
+fn is_inline(tag: TagEnd) -> bool {
+    matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link | TagEnd::Image)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_point_at_their_text() {
+        let source = "# Title\n\n3. **one**\n   - two\n4. three\n\n> quoted\n";
+        let seen: Vec<_> = parse(source).into_iter().map(|b| (b.kind, &source[b.range], b.depth)).collect();
+        let expected = [
+            (Kind::Heading(1), "Title", 0),
+            (Kind::Item(Some(3)), "**one**", 1),
+            (Kind::Item(None), "two", 2),
+            (Kind::Item(Some(4)), "three", 1),
+            (Kind::Paragraph, "quoted", 0),
+        ];
+        assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn a_marker_shown_as_code_keeps_nothing_and_an_open_one_keeps_the_rest() {
+        let source = "`<keep>` a <keep>b</keep> c <!-- keep --> d";
+        let kept: Vec<&str> = kept_ranges(source).into_iter().map(|range| &source[range]).collect();
+        assert_eq!(kept, ["<keep>b</keep>", "<!-- keep --> d"]);
+    }
+}

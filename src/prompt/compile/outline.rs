@@ -1,0 +1,202 @@
+//! An instruction file as units, each of which knows the heading or lead-in that it stands under.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::cues;
+use crate::document::markdown;
+use crate::prompt::blocks::{self, Block, Kind};
+use crate::prompt::pattern;
+use crate::prompt::protect::Masked;
+
+/// How much a piece deserves to stand in every request, most first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Rule,
+    Command,
+    Advice,
+    Reference,
+}
+
+/// A sentence of prose, or the whole of any other unit.
+#[derive(Debug)]
+pub struct Piece {
+    pub text: String,
+    pub rank: Rank,
+}
+
+#[derive(Debug)]
+pub struct Unit {
+    pub kind: Kind,
+    pub range: Range<usize>,
+    /// The heading, lead-in, list item or table header that gives it its scope.
+    pub parent: Option<usize>,
+    /// `Errors:` in `**Errors:** wrap them`. It is shown with any of the pieces.
+    pub label: String,
+    pub pieces: Vec<Piece>,
+    /// Copied as it is, and always.
+    pub is_verbatim: bool,
+    /// For a heading, what `cctx read` knows it by.
+    pub anchor: Option<String>,
+}
+
+impl Unit {
+    fn new(kind: Kind, range: Range<usize>, text: &str) -> Self {
+        let pieces = vec![Piece { text: text.trim_end().to_owned(), rank: Rank::Reference }];
+        Self { kind, range, parent: None, label: String::new(), pieces, is_verbatim: false, anchor: None }
+    }
+
+    pub fn text(&self) -> String {
+        self.label.clone() + &self.pieces.iter().map(|piece| piece.text.as_str()).collect::<String>()
+    }
+
+    pub fn is_prose(&self) -> bool {
+        matches!(self.kind, Kind::Paragraph | Kind::Item(_)) && !self.is_verbatim
+    }
+
+    pub fn level(&self) -> Option<u8> {
+        if let Kind::Heading(level) = self.kind { Some(level) } else { None }
+    }
+
+    /// A paragraph that is bold from end to end, which people write in place of a heading.
+    fn is_bold_line(&self) -> bool {
+        static BOLD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W{0,3}\*\*[^*.]{1,80}\*\*:?$"));
+        self.kind == Kind::Paragraph && BOLD.is_match(self.text().trim_end())
+    }
+
+    /// Whether it announces what follows.
+    pub fn is_lead_in(&self) -> bool {
+        static ANNOUNCES: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?i):\W*$|\b(the following|as follows|these \w+\W*$|below)|다음|아래")
+        });
+        self.pieces.last().is_some_and(|last| ANNOUNCES.is_match(&cues::plain(&last.text)))
+    }
+}
+
+/// The parent of unit `index`, its parent, and so on.
+pub fn ancestors(units: &[Unit], index: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(units[index].parent, |parent| units[*parent].parent)
+}
+
+pub fn units(source: &str, blocks: &[Block]) -> Vec<Unit> {
+    let mut kept = blocks::kept_ranges(source).into_iter().map(|range| whole_lines(source, range)).peekable();
+    let mut outline = Outline::default();
+    let mut at = 0;
+    for block in blocks {
+        let mut range = block.range.clone();
+        if let Some(stretch) = kept.next_if(|stretch| stretch.start < range.end) {
+            outline.add_definitions(source, at..stretch.start.max(at));
+            range = stretch.start.min(range.start).max(at)..stretch.end.max(range.end);
+            while let Some(next) = kept.next_if(|next| next.start < range.end) {
+                range.end = range.end.max(next.end);
+            }
+            // A block that the stretch only reaches into is taken whole.
+            let last = blocks.iter().take_while(|other| other.range.start < range.end).last();
+            range.end = last.map_or(range.end, |last| range.end.max(last.range.end));
+            let unit = Unit::new(Kind::Html, range.clone(), &source[range.clone()]);
+            outline.add(Unit { is_verbatim: true, ..unit }, 0);
+        } else if range.start >= at {
+            outline.add_definitions(source, at..range.start);
+            outline.add(unit_of(source, block), block.depth);
+        }
+        at = at.max(range.end);
+    }
+    outline.add_definitions(source, at..source.len());
+    let headings = markdown::headings(source);
+    for unit in outline.units.iter_mut().filter(|unit| unit.level().is_some()) {
+        let before = headings.partition_point(|heading| heading.start <= unit.range.start);
+        unit.anchor = headings[..before].last().map(|heading| heading.anchor.clone());
+    }
+    outline.units
+}
+
+fn whole_lines(source: &str, range: Range<usize>) -> Range<usize> {
+    let start = source[..range.start].rfind('\n').map_or(0, |end| end + 1);
+    start..source[range.end..].find('\n').map_or(source.len(), |end| range.end + end)
+}
+
+fn unit_of(source: &str, block: &Block) -> Unit {
+    static WRAP: LazyLock<Regex> = LazyLock::new(|| pattern(r"[ \t\\]*\n[ \t]*(?:>[ \t]*)*"));
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\*\*[^*]{1,60}(?:[:.]\*\*|\*\*:|\*\* [-–—]) +"));
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^|\s)@(?:[~.]*/|\S+\.\w+)"));
+    let text = &source[block.range.clone()];
+    let mut unit = Unit::new(block.kind.clone(), block.range.clone(), text);
+    unit.is_verbatim = block.kind == Kind::FrontMatter;
+    if unit.is_prose() {
+        // A new line that starts a new thought stays one; the others were only wrapped.
+        let unwrapped = WRAP.replace_all(text, |wrap: &regex::Captures<'_>| {
+            let (before, after) = (&text[..wrap.get_match().start()], &text[wrap.get_match().end()..]);
+            let is_short = before.rsplit('\n').next().is_some_and(|line| line.len() < 50);
+            let starts_anew = !after.starts_with(char::is_lowercase) && is_short;
+            if starts_anew || after.starts_with("**") { "\n" } else { " " }
+        });
+        let label = LABEL.find(&unwrapped).map_or("", |label| label.as_str());
+        let piece = |sentence: &Masked<'_>| {
+            let text = sentence.restored();
+            Piece { rank: if IMPORT.is_match(&text) { Rank::Rule } else { Rank::Reference }, text }
+        };
+        unit.pieces = Masked::new(&unwrapped[label.len()..]).sentences().iter().map(piece).collect();
+        unit.label = label.to_owned();
+    }
+    unit
+}
+
+/// The scopes that are open at the current block.
+#[derive(Default)]
+struct Outline {
+    units: Vec<Unit>,
+    headings: Vec<usize>,
+    bold_line: Option<usize>,
+    /// The last paragraph outside any list.
+    paragraph: Option<usize>,
+    items: Vec<usize>,
+    table_header: Option<usize>,
+}
+
+impl Outline {
+    fn add(&mut self, mut unit: Unit, depth: usize) {
+        let index = self.units.len();
+        self.items.truncate(if matches!(unit.kind, Kind::Item(_)) { depth.saturating_sub(1) } else { depth });
+        if let Some(level) = unit.level() {
+            self.headings.retain(|open| self.units[*open].level() < Some(level));
+        }
+        let opens_scope = unit.level().is_some() || (depth == 0 && unit.is_bold_line());
+        let is_paragraph = depth == 0 && unit.kind == Kind::Paragraph;
+        if opens_scope || unit.is_verbatim {
+            (self.bold_line, self.paragraph) = (None, None);
+        }
+        // A paragraph announces at most the next paragraph, but all of a list, table or code block.
+        let lead_in = self.paragraph.filter(|paragraph| {
+            let lead_in = &self.units[*paragraph];
+            let is_sentence = lead_in.text().trim_end().ends_with(['.', '!']);
+            match is_paragraph {
+                true => paragraph + 1 == index && lead_in.is_lead_in(),
+                false => lead_in.is_lead_in() || !is_sentence || cues::sets_condition(&lead_in.text()),
+            }
+        });
+        let header = self.table_header.filter(|_| matches!(unit.kind, Kind::Row { is_header: false, .. }));
+        let scopes =
+            [header, self.items.last().copied(), lead_in, self.bold_line, self.headings.last().copied()];
+        unit.parent = scopes.into_iter().flatten().next();
+        match unit.kind {
+            Kind::Heading(_) => self.headings.push(index),
+            Kind::Paragraph if opens_scope => self.bold_line = Some(index),
+            Kind::Paragraph if is_paragraph => self.paragraph = Some(index),
+            Kind::Item(_) => self.items.push(index),
+            Kind::Row { is_header: true, .. } => self.table_header = Some(index),
+            _ => {}
+        }
+        self.units.push(unit);
+    }
+
+    /// Link definitions are the one kind of text that the parser reports no block for.
+    fn add_definitions(&mut self, source: &str, gap: Range<usize>) {
+        if source[gap.clone()].contains("]:") {
+            let start = gap.end - source[gap.clone()].trim_start().len();
+            self.add(Unit::new(Kind::Html, start..gap.end, ""), 0);
+        }
+    }
+}

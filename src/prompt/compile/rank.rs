@@ -1,0 +1,226 @@
+//! Decides which pieces are rules. On doubt a piece is one: a kept fact costs tokens, a lost rule costs more.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::cues::{self, CUES};
+use super::outline::{Rank, Unit, ancestors};
+use crate::prompt::blocks::Kind;
+use crate::prompt::language::Language;
+use crate::prompt::pattern;
+use crate::prompt::protect::Masked;
+
+/// Code that a rule announces is part of the rule up to this size, and an example beyond it.
+const MAX_RULE_CODE_LINES: usize = 3;
+/// A longer shell block is a procedure, not a list of everyday commands.
+const MAX_COMMAND_LINES: usize = 25;
+
+/// What the scope of a unit says about it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    /// Its items are rules, however they are worded.
+    Binding,
+    Neutral,
+    /// A plain order there is a step or a suggestion for one occasion.
+    Occasional,
+}
+
+pub fn assign(units: &mut [Unit], language: Language) {
+    for index in 0..units.len() {
+        let scope = scope_of(units, index);
+        let whole = match &units[index].kind {
+            _ if units[index].is_verbatim => Rank::Rule,
+            Kind::Paragraph | Kind::Item(_) => {
+                let lists_commands = lists_commands(units, index);
+                rank_sentences(&mut units[index], scope, language, lists_commands);
+                continue;
+            }
+            Kind::Heading(_) => heading_rank(&cues::plain(&units[index].text())),
+            Kind::Row { is_header: false, .. } => row_rank(units, index, scope),
+            Kind::Code { language, body } => code_rank(units, index, language, body),
+            Kind::Html => html_rank(&units[index].text()),
+            _ => Rank::Reference,
+        };
+        units[index].pieces[0].rank = whole;
+    }
+    follow_siblings(units);
+    units.iter_mut().for_each(lift_rules_from_code);
+}
+
+fn scope_of(units: &[Unit], index: usize) -> Scope {
+    for (distance, ancestor) in ancestors(units, index).enumerate() {
+        let unit = &units[ancestor];
+        // A file's title names its subject ("Go style guide") and says nothing of each line.
+        if unit.level() == Some(1) && unit.parent.is_none() && distance > 0 {
+            break;
+        }
+        let last = unit.pieces.last();
+        let words = cues::plain(&(unit.label.clone() + last.map_or("", |piece| &piece.text)));
+        let is_title = unit.level().is_some() || words.split(' ').count() <= 5;
+        let announces_rule = unit.is_lead_in() && last.is_some_and(|piece| piece.rank == Rank::Rule);
+        if distance == 0
+            && unit.is_prose()
+            && (announces_rule || unit.is_lead_in() && CUES.binding.is_in(&words))
+        {
+            return Scope::Binding;
+        } else if (is_title || unit.is_lead_in()) && CUES.binding_scope.is_in(&words) {
+            return if distance <= 1 { Scope::Binding } else { Scope::Neutral };
+        } else if (is_title && CUES.reference_scope.is_in(&words))
+            || (unit.is_lead_in() && CUES.advice.is_in(&words))
+        {
+            return Scope::Occasional;
+        }
+    }
+    Scope::Neutral
+}
+
+fn rank_sentences(unit: &mut Unit, scope: Scope, language: Language, lists_commands: bool) {
+    let label = cues::plain(&unit.label);
+    let is_item = matches!(unit.kind, Kind::Item(_));
+    let is_caption = unit.is_lead_in() && cues::plain(&unit.text()).split(' ').count() <= 3;
+    let plains: Vec<String> = unit.pieces.iter().map(|piece| cues::plain(&piece.text)).collect();
+    for (at, (piece, plain)) in unit.pieces.iter_mut().zip(&plains).enumerate() {
+        let is_bound = at == 0 && ((scope == Scope::Binding && is_item) || CUES.binding.is_in(&label));
+        // In a language without cues, any sentence may be a rule.
+        let is_foreign = language.of_sentence(&Masked::new(&piece.text).text) == Language::Other;
+        let rank = match sentence_rank(plain, scope) {
+            _ if is_caption && !is_item => Rank::Reference,
+            _ if is_bound || is_foreign => Rank::Rule,
+            Rank::Reference
+                if at == 0 && label.contains(' ') && cues::is_order(label.trim_end_matches(':')) =>
+            {
+                order_rank(scope)
+            }
+            Rank::Advice | Rank::Reference if has_command(&piece.text, lists_commands) => Rank::Command,
+            rank => rank,
+        };
+        piece.rank = piece.rank.min(rank);
+    }
+    for at in (1..plains.len()).rev() {
+        if CUES.refers_back.is_in(&plains[at]) || plains[at].split(' ').count() <= 4 {
+            unit.pieces[at - 1].rank = unit.pieces[at - 1].rank.min(unit.pieces[at].rank);
+        }
+    }
+    for (at, plain) in plains.iter().enumerate().skip(1) {
+        if CUES.exception.is_in(plain) {
+            unit.pieces[at].rank = unit.pieces[at].rank.min(unit.pieces[at - 1].rank);
+        }
+    }
+}
+
+fn sentence_rank(plain: &str, scope: Scope) -> Rank {
+    if CUES.binding.is_in(plain) {
+        Rank::Rule
+    } else if CUES.pointer.is_in(plain) {
+        Rank::Reference
+    } else if CUES.advice.is_in(plain) {
+        Rank::Advice
+    } else if cues::is_order(plain) {
+        order_rank(scope)
+    } else {
+        Rank::Reference
+    }
+}
+
+fn order_rank(scope: Scope) -> Rank {
+    if scope == Scope::Occasional { Rank::Advice } else { Rank::Rule }
+}
+
+/// A heading may be the rule itself, with only its example below.
+fn heading_rank(title: &str) -> Rank {
+    static STATES_RULE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(^|[:.] )\W*(use|keep|no|avoid|prefer) \S|\b(never|always|must|should|do not|don't) \S")
+    });
+    let is_rule = STATES_RULE.is_match(title) && !CUES.reference_scope.is_in(title);
+    if is_rule { Rank::Rule } else { Rank::Reference }
+}
+
+fn row_rank(units: &[Unit], index: usize, scope: Scope) -> Rank {
+    let text = units[index].text();
+    let is_rule = |cell: &str| {
+        let cell = cues::plain(cell);
+        // A lone "Required" or a cross is a value in a table of facts.
+        cell.split(' ').count() > 2 && CUES.binding.is_in(&cell)
+    };
+    if scope == Scope::Binding || text.split('|').any(is_rule) {
+        Rank::Rule
+    } else if has_command(&text, lists_commands(units, index)) {
+        Rank::Command
+    } else {
+        Rank::Reference
+    }
+}
+
+fn code_rank(units: &[Unit], index: usize, language: &str, body: &str) -> Rank {
+    let lines: Vec<&str> = body.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lead_in = units[index].parent.map(|parent| &units[parent]).filter(|parent| parent.is_prose());
+    let completes_rule =
+        lead_in.and_then(|lead_in| lead_in.pieces.last()).is_some_and(|last| last.rank == Rank::Rule);
+    let is_shell = ["", "sh", "bash", "shell", "zsh", "console", "powershell"].contains(&language)
+        && lines.len() <= MAX_COMMAND_LINES;
+    let has = |in_list: bool| is_shell && lines.iter().any(|line| is_command(line, in_list));
+    if completes_rule && (lines.len() <= MAX_RULE_CODE_LINES || has(true)) {
+        Rank::Rule
+    } else if has(lists_commands(units, index)) {
+        Rank::Command
+    } else {
+        Rank::Reference
+    }
+}
+
+/// Prompts use tags of their own as scopes, and the text between them is not parsed as Markdown.
+fn html_rank(html: &str) -> Rank {
+    static LAYOUT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^\s*(<!--|$|</?(a|br|details|div|h\d|img|p|picture|summary|table|t[dhr]|examples?)\b)")
+    });
+    let has_rule = html.lines().any(|line| CUES.binding.is_in(&cues::plain(&line.replace("<!--", ""))));
+    if has_rule || !LAYOUT.is_match(html) { Rank::Rule } else { Rank::Reference }
+}
+
+fn lists_commands(units: &[Unit], index: usize) -> bool {
+    let heading =
+        ancestors(units, index).map(|ancestor| &units[ancestor]).filter(|unit| unit.level() > Some(1));
+    heading.take(2).any(|heading| CUES.command_scope.is_in(&heading.text()))
+}
+
+fn has_command(text: &str, in_list: bool) -> bool {
+    text.split('`').skip(1).step_by(2).any(|code| code.contains(' ') && is_command(code, in_list))
+}
+
+fn is_command(line: &str, in_list: bool) -> bool {
+    CUES.program.is_in(line) && (in_list || CUES.everyday_command.is_in(line))
+}
+
+/// In a list that is mostly rules, the remaining items are rules in other words.
+fn follow_siblings(units: &mut [Unit]) {
+    let is_rule = |unit: &Unit| unit.pieces.iter().any(|piece| piece.rank == Rank::Rule);
+    let is_item = |unit: &Unit| matches!(unit.kind, Kind::Item(_));
+    let mut tally = std::collections::HashMap::<Option<usize>, (usize, usize)>::new();
+    for unit in units.iter().filter(|unit| is_item(unit)) {
+        let (rules, all) = tally.entry(unit.parent).or_default();
+        (*rules, *all) = (*rules + usize::from(is_rule(unit)), *all + 1);
+    }
+    for unit in units.iter_mut().filter(|unit| is_item(unit) && !is_rule(unit) && !unit.is_lead_in()) {
+        let (rules, all) = tally[&unit.parent];
+        let first = unit.pieces.first_mut().filter(|first| first.rank == Rank::Reference);
+        if let Some(first) = first.filter(|_| rules * 3 >= all * 2) {
+            first.rank = Rank::Rule;
+        }
+    }
+}
+
+/// A comment in an example can be the only place where a rule is written.
+fn lift_rules_from_code(unit: &mut Unit) {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)(?:^|\s)(?://+|#|--) \W*((?:\w+: )?(?:(?i:never|always|do not|don't)|[^\n]*\bMUST)\b(?: [^\s]+){3,})",
+        )
+    });
+    if let (Kind::Code { body, .. }, Rank::Reference) =
+        (&unit.kind, unit.pieces.first().map_or(Rank::Rule, |p| p.rank))
+    {
+        let rules = RULE.captures_iter(body).map(|found| format!("{}\n", &found[1]));
+        unit.pieces.extend(rules.map(|text| super::outline::Piece { text, rank: Rank::Rule }));
+    }
+}

@@ -1,0 +1,91 @@
+use proptest::prelude::*;
+
+use super::*;
+
+const EXAMPLE: &str = "```js\nconst client = connect({ retries: 3, timeout: 1000 });\nclient.on('error', report);\nclient.on('close', reopen);\nawait client.send(message, { priority: 'high' });\n```\n";
+
+/// The standing text after its first line, the marker.
+fn standing(source: &str) -> String {
+    let text = compile(source, "G.md", None).unwrap().text;
+    text.split_once('\n').unwrap().1.trim_start().to_owned()
+}
+
+#[test]
+fn rules_stand_and_examples_become_a_pointer() {
+    let source = format!(
+        "## Client\n\nThe client is a thin wrapper. Never share sockets between threads.\n\n{EXAMPLE}\n## Style\n\n- Tabs\n"
+    );
+    let expected = "## Client (for examples: `cctx read G.md#client`)\nNever share sockets between threads.\n## Style\nTabs\n";
+    assert_eq!(standing(&source), expected);
+}
+
+#[test]
+fn a_rule_keeps_its_lead_in_its_subject_and_its_exception() {
+    for kept in [
+        "In `vendor/`:\n- Never edit files\n",
+        "Never do any of these:\n- Force pushes\n- Direct deploys\n",
+        "Generated code lives in `gen/`. Do not edit it.\n",
+        "Use tabs for all files. Makefiles are different, however odd that seems, so never touch them.\n",
+        "Indent with spaces everywhere. Except in Makefiles.\n",
+    ] {
+        let text = standing(&format!("## A\n\n{kept}\n## B\n\n{EXAMPLE}"));
+        assert!(text.contains(kept), "{text}");
+    }
+}
+
+#[test]
+fn a_repeat_is_merged_and_its_scope_is_named() {
+    let source =
+        "## Git\n\n- Never commit secrets.\n- never commit **secrets**\n\n## CI\n\n- Never commit secrets\n";
+    assert_eq!(standing(source), "## Git\nNever commit secrets. (also under CI)\n");
+    let stretches = compile(source, "G.md", None).unwrap().stretches;
+    let merged: Vec<usize> = stretches.iter().filter(|s| s.fate == Fate::Merged).map(|s| s.start).collect();
+    assert_eq!(merged, [4, 8]);
+}
+
+#[test]
+fn commands_imports_front_matter_and_kept_text_stand() {
+    let source = format!(
+        "---\npaths: [src]\n---\n## Build\n\n```sh\nmake all\n```\n\nSee @docs/more.md\n\n<!-- keep -->\nThe sky is blue.\n<!-- /keep -->\n\n{EXAMPLE}"
+    );
+    let text = compile(&source, "G.md", None).unwrap().text;
+    assert!(text.starts_with("---\npaths: [src]\n---\n"), "{text}");
+    for kept in ["```sh\nmake all\n```", "@docs/more.md", "The sky is blue."] {
+        assert!(text.contains(kept), "{text}");
+    }
+}
+
+#[test]
+fn korean_rules_and_all_prose_of_other_languages_stand() {
+    let korean = standing(&format!("## 배포\n\n금요일에는 배포하지 않는다.\n\n{EXAMPLE}"));
+    assert!(korean.contains("금요일에는 배포하지 않는다.") && korean.contains("G.md#배포"), "{korean}");
+    assert!(standing(&format!("## Regeln\n\nDie Tests nie löschen.\n\n{EXAMPLE}")).contains("nie löschen"));
+}
+
+#[test]
+fn a_limit_is_filled_by_priority_and_the_stated_need_is_enough() {
+    let source = format!(
+        "## Test\n\nNever skip tests.\n\n```sh\ncargo test --workspace --all-features\n```\n\n## Tips\n\nConsider smaller fixtures.\n\n{EXAMPLE}"
+    );
+    let within = |limit| compile(&source, "G.md", Some(limit));
+    assert!(within(500).unwrap().text.contains("Consider") && !standing(&source).contains("Consider"));
+    let message = within(5).unwrap_err().message;
+    let needed: usize = message.split(' ').find_map(|word| word.parse().ok()).unwrap();
+    let tight = within(needed).unwrap();
+    assert!(tight.text.contains("Never skip tests") && tokens::count(&tight.text) <= needed);
+    assert_eq!(tight.commands_left_out, 1);
+    assert!(within(needed - 1).is_err());
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(96))]
+
+    #[test]
+    fn every_line_is_accounted_for_once(
+        source in "(# |## a\n|\n|\n\n|- |  - |1\\. |> |never |the use |:|\\*\\*|`|```\n|\\|a\\|\n\\|-\\|\n|<keep>|</keep>|<x>|\\[a\\]: b\n|---\n|한){0,30}"
+    ) {
+        let stretches = compile(&source, "G.md", None).unwrap().stretches;
+        let lines: Vec<usize> = stretches.iter().flat_map(|stretch| stretch.start..=stretch.end).collect();
+        prop_assert_eq!(lines, (1..=source.lines().count()).collect::<Vec<_>>());
+    }
+}
