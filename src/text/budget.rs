@@ -53,6 +53,25 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
     }
 }
 
+/// At most `max` bytes of `text`, with `…` in place of its middle: a message often gives its cause last.
+pub fn clip_middle(text: &str, max: usize) -> Cow<'_, str> {
+    if text.len() <= max || max < 40 {
+        return clip(text, max);
+    }
+    let end = &text[text.ceil_char_boundary(text.len() - max / 3)..];
+    Cow::Owned(format!("{}{end}", clip(text, max - end.len())))
+}
+
+/// At most `max` bytes of `text` that include the byte `at`, with `…` where some is missing.
+pub fn clip_around(text: &str, at: usize, max: usize) -> Cow<'_, str> {
+    if text.len() <= max || at < max / 2 || max < 40 {
+        return clip(text, max);
+    }
+    let room = max - '…'.len_utf8();
+    let start = text.ceil_char_boundary((at - max / 3).min(text.len() - room));
+    Cow::Owned(format!("…{}", clip(&text[start..], room)))
+}
+
 /// The largest `n` up to `most` for which `fits(n)` holds, else 0. Whatever is smaller must fit too.
 pub fn largest(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
     // Doubling first keeps every trial near the size of the answer, however large `most` is.

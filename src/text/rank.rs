@@ -54,8 +54,9 @@ struct WordMatch {
     like: (u8, u8),
 }
 
-struct Candidate {
-    id: usize,
+/// How a document matches. Documents with equal ones rank alike.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Candidate {
     length: u32,
     has_phrase: bool,
     /// How often each term occurs, then how well each query word is matched.
@@ -69,7 +70,7 @@ pub struct Ranker {
     words: Vec<Vec<char>>,
     has_digits: bool,
     remembered: HashMap<Box<str>, WordMatch>,
-    candidates: Vec<Candidate>,
+    candidates: Vec<(usize, Candidate)>,
     /// For each position of a candidate's evidence, the documents that have any.
     frequencies: Vec<u32>,
     documents: u64,
@@ -100,6 +101,11 @@ impl Ranker {
 
     /// Offers a document, and tells whether it matches at all.
     pub fn add(&mut self, id: usize, document: &str) -> bool {
+        self.weigh(document).map(|candidate| self.enter(id, candidate)).is_some()
+    }
+
+    /// Counts a document towards the rarity of words, and tells how it matches, without ranking it.
+    pub fn weigh(&mut self, document: &str) -> Option<Candidate> {
         let mut evidence = [0_u8; 2 * MAX_TERMS];
         let mut length = 0_u32;
         for word in words(document) {
@@ -122,21 +128,49 @@ impl Ranker {
             let lower = document.to_lowercase();
             self.phrases.iter().any(|phrase| lower.contains(phrase))
         };
-        if has_evidence || has_phrase {
-            for (frequency, amount) in self.frequencies.iter_mut().zip(evidence) {
-                *frequency += u32::from(*amount > 0);
-            }
-            self.candidates.push(Candidate { id, length, has_phrase, evidence: evidence.into() });
+        if !has_evidence && !has_phrase {
+            return None;
         }
-        has_evidence || has_phrase
+        for (frequency, amount) in self.frequencies.iter_mut().zip(evidence) {
+            *frequency += u32::from(*amount > 0);
+        }
+        Some(Candidate { length, has_phrase, evidence: evidence.into() })
     }
 
-    /// The ids of the matching documents, best first; among equals, in the order they came.
-    pub fn finish(self) -> Vec<usize> {
+    pub fn enter(&mut self, id: usize, candidate: Candidate) {
+        self.candidates.push((id, candidate));
+    }
+
+    /// Forgets the documents that `stays` refuses.
+    pub fn retain(&mut self, stays: impl Fn(usize) -> bool) {
+        self.candidates.retain(|(id, _)| stays(*id));
+    }
+
+    /// Forgets the documents that hold much less of the query than the best one. Either side of `a|b` is enough.
+    pub fn drop_weak(&mut self) {
+        let rarities = self.rarities();
+        let split = self.terms.len();
+        let coverage = |candidate: &Candidate| -> f32 {
+            let amounts = candidate.evidence[split..].iter().zip(&rarities[split..]);
+            amounts.map(|(amount, rarity)| f32::from(*amount) * rarity).sum()
+        };
+        let best = self.candidates.iter().map(|(_, candidate)| coverage(candidate)).fold(0.0, f32::max);
+        if self.phrases.len() == 1 && self.words.len() > 1 {
+            self.candidates
+                .retain(|(_, candidate)| candidate.has_phrase || coverage(candidate) >= best * 0.3);
+        }
+    }
+
+    fn rarities(&self) -> Vec<f32> {
         let documents = self.documents as f32;
         let rarity =
             |frequency: &u32| (1.0 + (documents - *frequency as f32 + 0.5) / (*frequency as f32 + 0.5)).ln();
-        let rarities: Vec<f32> = self.frequencies.iter().map(rarity).collect();
+        self.frequencies.iter().map(rarity).collect()
+    }
+
+    /// The ids of the matching documents, best first; among equals, in the order they came.
+    pub fn finish(&self) -> Vec<usize> {
+        let (documents, rarities) = (self.documents as f32, self.rarities());
         let mean_length = (self.total_length as f32 / documents).max(1.0);
         let split = self.terms.len();
         let bm25 = self.ranking(|candidate| {
@@ -158,7 +192,7 @@ impl Ranker {
 
     fn ranking(&self, score: impl Fn(&Candidate) -> f32) -> Vec<usize> {
         let mut scored: Vec<(f32, usize)> =
-            self.candidates.iter().map(|candidate| (score(candidate), candidate.id)).collect();
+            self.candidates.iter().map(|(id, candidate)| (score(candidate), *id)).collect();
         scored.retain(|(score, _)| *score > 0.0);
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored.into_iter().map(|(_, id)| id).collect()

@@ -1,5 +1,7 @@
 //! `pctx`, which is `cctx probe`.
 
+mod log;
+
 use clap::{Args, Subcommand};
 
 use super::Options;
@@ -11,10 +13,14 @@ use crate::state::ledger;
 use crate::text::budget::Budget;
 
 #[derive(Subcommand)]
-pub enum Probe {}
+pub enum Probe {
+    Log(log::LogArgs),
+}
 
 pub fn run(probe: Probe, options: &Options) -> Result<Output> {
-    match probe {}
+    match probe {
+        Probe::Log(args) => log::run(args, options),
+    }
 }
 
 /// The flags that ask the same of JSON records and of table rows.

@@ -4,6 +4,7 @@
 //! A spool is complete on disk before its handle exists.
 
 mod draft;
+mod listing;
 mod quota;
 
 use std::fs::File;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use self::draft::Draft;
+pub use self::listing::Listing;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::platform;

@@ -1,0 +1,78 @@
+//! `pctx log`.
+
+use clap::Args;
+
+use crate::answer::Output;
+use crate::cli::Options;
+use crate::error::Result;
+use crate::probe::log::{Filter, LogAnswer, Reading, Request, Stored};
+use crate::probe::source::Input;
+use crate::probe::spool::Listing;
+use crate::text::budget::Budget;
+
+/// Show why a run failed or what a service logged, or search the log
+#[derive(Args)]
+#[command(after_help = "Examples:
+  pctx log build.log
+  pctx log @s3 -q 'connection refused' -q 'timeout|deadline'
+  pctx log @latest --lines 120-180
+  make 2>&1 | pctx log --since @s3")]
+pub struct LogArgs {
+    /// A file, - for standard input, or a handle such as @s3 or @latest
+    #[arg(value_name = "SRC")]
+    source: Option<String>,
+    /// The same as --query
+    #[arg(value_name = "QUERY")]
+    words: Vec<String>,
+    /// Rank blocks by these words; parts of names and typos match, and a|b means either
+    #[arg(short, long, value_name = "Q", allow_hyphen_values = true)]
+    query: Vec<String>,
+    /// Only the lines that match this regular expression
+    #[arg(short = 'e', long, value_name = "RE", allow_hyphen_values = true)]
+    regex: Option<String>,
+    /// Only entries of this level or worse: trace, debug, info, warn, error or fatal
+    #[arg(long, value_name = "L")]
+    level: Option<String>,
+    /// Only these lines
+    #[arg(long, value_name = "A-B")]
+    lines: Option<String>,
+    /// Only the last N lines, or the last N that match
+    #[arg(long, value_name = "N")]
+    tail: Option<u64>,
+    /// Show what is new and what has gone against this earlier run
+    #[arg(long, value_name = "SRC", conflicts_with_all = ["words", "query", "regex", "level", "lines", "tail"])]
+    since: Option<String>,
+    /// List this project's spools
+    #[arg(long, conflicts_with = "source")]
+    list: bool,
+}
+
+pub fn run(args: LogArgs, options: &Options) -> Result<Output> {
+    let env = options.env()?;
+    if args.list {
+        return options.render(&Listing::of(&env), Budget::PROBE);
+    }
+    let filter = Filter::new(args.regex.as_deref(), args.level.as_deref(), args.lines.as_deref())?;
+    let request = Request { queries: [args.words, args.query].concat(), filter, tail: args.tail };
+    let budget = options.budget_or(Budget::PROBE);
+    let mut source = Input::open(&env, args.source.as_deref())?.capture_lines(&env)?;
+    let log = Stored(&source, &env.scrubber);
+    let reading = match &args.since {
+        Some(earlier) => {
+            let earlier = Input::open(&env, Some(earlier))?.capture_lines(&env)?;
+            Reading::since(&log, &Stored(&earlier, &env.scrubber), &earlier.name)?
+        }
+        None => {
+            let failed = source.spool().and_then(|spool| spool.about.status).map(|status| status != 0);
+            Reading::of(&log, &request, failed, budget)?
+        }
+    };
+    let entry = source.ledger_entry(&env, "log");
+    let mut warnings: Vec<String> = source.gap().into_iter().collect();
+    let mut answer = LogAnswer { name: source.name.clone(), reference: source.reference.clone(), reading };
+    if answer.reference.is_none() && !answer.is_whole(budget, options.format()) {
+        warnings.extend(source.keep_or_warn(&env));
+        (answer.name, answer.reference) = (source.name, source.reference);
+    }
+    Ok(Output { warnings, ..super::answer(&env, options, &answer, entry)? })
+}

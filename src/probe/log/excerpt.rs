@@ -1,0 +1,284 @@
+//! Chooses the lines worth most within a budget, and prints them as numbered runs.
+
+use std::collections::{BTreeMap, BinaryHeap};
+use std::fmt::Write;
+
+use foldhash::HashMap;
+use serde_json::{Value, json};
+
+use super::score::ALWAYS;
+use crate::answer::Format;
+use crate::text::budget::{Budget, clip_middle};
+
+/// Below this a line is not worth its bytes, however much room is left.
+const MIN_WORTH: f32 = 0.03;
+/// A long line is first given this much, and more if room is left.
+const LINE_BYTES: usize = 220;
+const TELLING_LINE_BYTES: usize = 420;
+
+/// A line that could be shown.
+#[derive(Debug, Clone, Default)]
+pub struct Offer<'a> {
+    pub number: u64,
+    pub text: &'a str,
+    pub worth: f32,
+    /// Lines with one template are worth `likeness` times as much for each of them that is shown.
+    pub template: u64,
+    pub likeness: f32,
+    /// How many lines it stands for.
+    pub repeats: u32,
+    /// Whether it belongs to the block of the line before it.
+    pub continues: bool,
+}
+
+/// Consecutive lines.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub start: u64,
+    pub lines: Vec<String>,
+    pub worth: f32,
+}
+
+impl Run {
+    fn end(&self) -> u64 {
+        self.start + self.lines.len() as u64 - 1
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Excerpt {
+    pub runs: Vec<Run>,
+    pub has_clipped_lines: bool,
+}
+
+impl Excerpt {
+    /// `offers` are in line order.
+    pub fn choose(offers: &[Offer<'_>], budget: Budget, format: Format) -> Self {
+        let mut choice = Choice::new(offers, budget, format);
+        choice.take_best();
+        choice.close_gaps();
+        choice.lengthen_clipped();
+        let mut excerpt = Self::default();
+        for (index, text) in choice.chosen {
+            let offer = &offers[index];
+            excerpt.has_clipped_lines |= !text.starts_with(offer.text);
+            excerpt.push(offer.number, text, offer.worth);
+        }
+        excerpt
+    }
+
+    pub fn push(&mut self, number: u64, text: String, worth: f32) {
+        match self.runs.last_mut().filter(|run| run.end() + 1 == number) {
+            Some(run) => {
+                run.lines.push(text);
+                run.worth = run.worth.max(worth);
+            }
+            None => self.runs.push(Run { start: number, lines: vec![text], worth }),
+        }
+    }
+
+    pub fn line_count(&self) -> u64 {
+        self.runs.iter().map(|run| run.lines.len() as u64).sum()
+    }
+
+    pub fn cost(&self, format: Format) -> usize {
+        let of_run = |run: &Run| {
+            run_cost(format, run.start) + run.lines.iter().map(|line| line_cost(format, line)).sum::<usize>()
+        };
+        self.runs.iter().map(of_run).sum()
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for run in &self.runs {
+            let _ = match run.lines.len() {
+                1 => writeln!(text, "@@ {}", run.start),
+                _ => writeln!(text, "@@ {}-{}", run.start, run.end()),
+            };
+            run.lines.iter().for_each(|line| text.extend([line, "\n"]));
+        }
+        text
+    }
+
+    pub fn json(&self) -> Value {
+        let block = |run: &Run| json!({ "start": run.start, "end": run.end(), "text": run.lines.join("\n") });
+        self.runs.iter().map(block).collect()
+    }
+}
+
+/// The bytes that a line takes in `format`.
+pub fn line_cost(format: Format, text: &str) -> usize {
+    match format {
+        Format::Text => text.len() + 1,
+        Format::Json => text.len() + 2 + text.bytes().filter(|byte| b"\"\\\t".contains(byte)).count(),
+    }
+}
+
+/// The bytes that a run near line `number` takes beside its lines.
+pub fn run_cost(format: Format, number: u64) -> usize {
+    let digits = (number + 999).ilog10() as usize + 1;
+    2 * digits + if format == Format::Text { "@@ -\n".len() } else { r#"{"start":,"end":,"text":""},"#.len() }
+}
+
+struct Choice<'a> {
+    offers: &'a [Offer<'a>],
+    format: Format,
+    room: usize,
+    is_unlimited: bool,
+    chosen: BTreeMap<usize, String>,
+    shown_texts: HashMap<&'a str, u32>,
+    shown_templates: HashMap<u64, i32>,
+}
+
+impl<'a> Choice<'a> {
+    fn new(offers: &'a [Offer<'a>], budget: Budget, format: Format) -> Self {
+        Self {
+            offers,
+            format,
+            room: budget.bytes().min(usize::MAX / 2),
+            is_unlimited: budget.is_unlimited(),
+            chosen: BTreeMap::new(),
+            shown_texts: HashMap::default(),
+            shown_templates: HashMap::default(),
+        }
+    }
+
+    /// Best first. Showing a line lowers its look-alikes, so each is weighed again when its turn comes.
+    fn take_best(&mut self) {
+        let rank = |offer: &Offer<'_>, worth: f32| {
+            let priority = worth / (offer.text.len().clamp(40, LINE_BYTES) as f32).powf(0.25);
+            priority.to_bits()
+        };
+        let worthy = self
+            .offers
+            .iter()
+            .enumerate()
+            .filter(|(_, offer)| offer.worth >= MIN_WORTH && !offer.text.trim().is_empty());
+        let mut queue: BinaryHeap<_> =
+            worthy.map(|(index, offer)| (rank(offer, offer.worth), std::cmp::Reverse(index))).collect();
+        while let Some((priority, std::cmp::Reverse(index))) = queue.pop() {
+            let offer = &self.offers[index];
+            let worth = self.worth_now(index);
+            if worth < MIN_WORTH || self.chosen.contains_key(&index) {
+                continue;
+            }
+            if rank(offer, worth) < priority {
+                queue.push((rank(offer, worth), std::cmp::Reverse(index)));
+            } else if !self.take(index) && worth > 0.25 && self.room < 80 {
+                break;
+            }
+        }
+    }
+
+    fn worth_now(&self, index: usize) -> f32 {
+        let offer = &self.offers[index];
+        if offer.worth >= ALWAYS {
+            return offer.worth;
+        }
+        // A block that is being shown keeps its lines, though another block had the same.
+        let extends_block = offer.continues
+            && self.follows_chosen(index)
+            && self.offers[index - 1].template != offer.template;
+        let alike = self.shown_templates.get(&offer.template).copied().unwrap_or(0);
+        offer.worth
+            * match self.shown_texts.get(offer.text.trim()) {
+                Some(times) if extends_block && offer.text.len() < 100 => 0.6 / *times as f32,
+                Some(_) => 0.0,
+                None if extends_block => 1.0,
+                None => offer.likeness.powi(alike),
+            }
+    }
+
+    fn follows_chosen(&self, index: usize) -> bool {
+        index > 0
+            && self.chosen.contains_key(&(index - 1))
+            && self.offers[index - 1].number + 1 == self.offers[index].number
+    }
+
+    fn precedes_chosen(&self, index: usize) -> bool {
+        self.chosen.contains_key(&(index + 1))
+            && self.offers[index].number + 1 == self.offers[index + 1].number
+    }
+
+    fn take(&mut self, index: usize) -> bool {
+        let offer = &self.offers[index];
+        let run_cost = run_cost(self.format, offer.number);
+        let neighbours = usize::from(self.follows_chosen(index)) + usize::from(self.precedes_chosen(index));
+        // Alone it opens a run, and between two runs it saves one.
+        let Some(room) = (self.room + neighbours * run_cost).checked_sub(run_cost) else { return false };
+        let usual = if offer.worth >= 0.6 && offer.worth < ALWAYS { TELLING_LINE_BYTES } else { LINE_BYTES };
+        // In a small budget the first lines must leave something for the next.
+        let limit = if self.is_unlimited {
+            usize::MAX
+        } else if self.chosen.len() < 2 {
+            usual.min(room * 2 / 3)
+        } else {
+            usual
+        };
+        let text = shown(offer, limit);
+        let Some(left) = room.checked_sub(line_cost(self.format, &text)) else { return false };
+        self.room = left;
+        self.chosen.insert(index, text);
+        *self.shown_texts.entry(offer.text.trim()).or_default() += 1;
+        *self.shown_templates.entry(offer.template).or_default() += 1;
+        self.close_gap_around(index);
+        true
+    }
+
+    /// Blank and short lines between two runs cost less than the heading that they save.
+    fn close_gap_around(&mut self, index: usize) {
+        let before = self.chosen.range(..index).next_back().map(|(before, _)| (*before, index));
+        let after = self.chosen.range(index + 1..).next().map(|(after, _)| (index, *after));
+        for (start, end) in before.into_iter().chain(after) {
+            self.close_gap(start, end, 0);
+        }
+    }
+
+    /// Spends what is left on the small holes in blocks.
+    fn close_gaps(&mut self) {
+        let indexes: Vec<usize> = self.chosen.keys().copied().collect();
+        for pair in indexes.windows(2) {
+            let is_repeat = |offer: &Offer<'_>| {
+                offer.template == self.offers[pair[0]].template && self.offers[pair[0]].repeats > 1
+            };
+            if !self.offers[pair[0] + 1..pair[1]].iter().take(3).any(is_repeat) {
+                self.close_gap(pair[0], pair[1], self.room.min(120));
+            }
+        }
+    }
+
+    fn close_gap(&mut self, start: usize, end: usize, allowance: usize) {
+        let gap = &self.offers[start + 1..end];
+        let is_whole = self.offers[end].number - self.offers[start].number == (end - start) as u64;
+        if gap.is_empty() || gap.len() > 4 || !is_whole {
+            return;
+        }
+        let saved = run_cost(self.format, self.offers[start].number);
+        let cost: usize = gap.iter().map(|offer| line_cost(self.format, offer.text)).sum();
+        if cost <= saved + allowance {
+            self.room = self.room + saved - cost;
+            self.chosen.extend((start + 1..end).map(|index| (index, self.offers[index].text.to_owned())));
+        }
+    }
+
+    fn lengthen_clipped(&mut self) {
+        let is_clipped = |(index, text): (&usize, &String)| {
+            (!text.starts_with(self.offers[*index].text)).then_some(*index)
+        };
+        let mut clipped: Vec<usize> = self.chosen.iter().filter_map(is_clipped).collect();
+        clipped.sort_by(|a, b| self.offers[*b].worth.total_cmp(&self.offers[*a].worth));
+        for index in clipped {
+            let room = self.room + line_cost(self.format, &self.chosen[&index]);
+            let text = shown(&self.offers[index], (room * 3 / 4).min(1000));
+            if text.len() > self.chosen[&index].len() && line_cost(self.format, &text) <= room {
+                self.room = room - line_cost(self.format, &text);
+                self.chosen.insert(index, text);
+            }
+        }
+    }
+}
+
+fn shown(offer: &Offer<'_>, limit: usize) -> String {
+    let text = clip_middle(offer.text, limit);
+    if offer.repeats > 1 { format!("{text} [×{}]", offer.repeats) } else { text.into_owned() }
+}

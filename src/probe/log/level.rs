@@ -1,0 +1,129 @@
+//! A line's severity, as loggers and compilers spell it.
+
+use super::fields;
+
+/// A level further into a plain line than this is part of its message.
+const MAX_HEAD_BYTES: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    Trace,
+    Debug,
+    Info,
+    Warn,
+    Error,
+    Fatal,
+}
+
+impl Level {
+    pub const ALL: [Self; 6] = [Self::Trace, Self::Debug, Self::Info, Self::Warn, Self::Error, Self::Fatal];
+
+    pub fn name(self) -> &'static str {
+        ["trace", "debug", "info", "warn", "error", "fatal"][self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut lower = [0; 11];
+        let lower = lower.get_mut(..name.len())?;
+        lower.copy_from_slice(name.as_bytes());
+        lower.make_ascii_lowercase();
+        Some(match &*lower {
+            b"trace" | b"trc" | b"verbose" => Self::Trace,
+            b"debug" | b"dbg" | b"dbug" => Self::Debug,
+            b"info" | b"inf" | b"notice" | b"information" => Self::Info,
+            b"warn" | b"warning" | b"wrn" => Self::Warn,
+            b"error" | b"err" | b"erro" | b"severe" => Self::Error,
+            b"fatal" | b"critical" | b"crit" | b"panic" | b"emerg" | b"ftl" => Self::Fatal,
+            _ => return None,
+        })
+    }
+
+    /// The level of a line without its leading time.
+    pub fn of(message: &str) -> Option<Self> {
+        if fields::is_json(message) {
+            let value = fields::find(message, &["level", "severity", "lvl", "levelname", "log.level", "@l"]);
+            let named = value.and_then(|value| Self::from_name(value).or_else(|| Self::from_number(value)));
+            return named.or_else(|| Self::of_http_status(fields::find(message, &["status", "statusCode"])?));
+        }
+        Self::of_glog(message).or_else(|| Self::of_words(message)).or_else(|| {
+            let (_, after) = message.split_once(" HTTP/")?;
+            Self::of_http_status(after.split(' ').nth(1)?)
+        })
+    }
+
+    /// As pino and Bunyan number them.
+    fn from_number(number: &str) -> Option<Self> {
+        Self::ALL.get((number.parse::<usize>().ok()? / 10).checked_sub(1)?).copied()
+    }
+
+    fn of_http_status(status: &str) -> Option<Self> {
+        match status.parse::<u16>().ok()? {
+            100..400 => Some(Self::Info),
+            400..500 => Some(Self::Warn),
+            500..600 => Some(Self::Error),
+            _ => None,
+        }
+    }
+
+    /// `E0102 15:04:05.000000`.
+    fn of_glog(message: &str) -> Option<Self> {
+        let [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..] =
+            message.as_bytes()
+        else {
+            return None;
+        };
+        Self::ALL[2..].iter().copied().find(|level| level.name().as_bytes()[0] == letter.to_ascii_lowercase())
+    }
+
+    /// In capitals a level may stand anywhere near the start; otherwise it must be set off as a label.
+    fn of_words(message: &str) -> Option<Self> {
+        let bytes = &message.as_bytes()[..message.len().min(MAX_HEAD_BYTES)];
+        let mut start = 0;
+        while let Some(skipped) = bytes[start..].iter().position(u8::is_ascii_alphabetic) {
+            start += skipped;
+            let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+            let end = start + message.as_bytes()[start..].iter().take_while(is_in_word).count();
+            let (before, word, after) = (&message[..start], &message[start..end], &message[end..]);
+            if let Some(level) = Self::from_name(word)
+                && !before.ends_with(['/', '-'])
+                && !after.starts_with(['/', '.'])
+                && !after.starts_with("::")
+            {
+                let is_label = before.is_empty()
+                    || before.ends_with("level=")
+                    || before.ends_with("level=\"")
+                    || before.ends_with(": ")
+                    || (after.starts_with([':', '[', '\t']) && before.ends_with([' ', '\t']))
+                    || (before.ends_with(['[', '<', ':']) && after.trim_start().starts_with([']', '>']));
+                let is_prose =
+                    before.ends_with(": ") && !after.starts_with([':', '[']) && level != Self::Error;
+                if (is_label && !is_prose) || !word.contains(|c: char| c.is_ascii_lowercase()) {
+                    return Some(level);
+                }
+            }
+            start = end.min(bytes.len());
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn common_spellings_are_read_and_prose_is_not() {
+        for (line, level) in [
+            ("[main] WARN  pool: an ERROR was retried", Some(Level::Warn)),
+            ("ts=1 level=error msg=\"down\"", Some(Level::Error)),
+            ("{\"msg\":\"an error\",\"level\":30}", Some(Level::Info)),
+            ("{\"severity\": \"CRITICAL\"}", Some(Level::Fatal)),
+            ("E0102 15:04:05.000000 1 a.go:3] down", Some(Level::Error)),
+            ("a.c:3:1: warning: unused", Some(Level::Warn)),
+            ("10.0.0.1 - - [1/Jan/2026:10:00:00 +0000] \"GET /error HTTP/1.1\" 503 12", Some(Level::Error)),
+            ("wrote the error report to debug/info.txt", None),
+        ] {
+            assert_eq!(Level::of(line), level, "{line}");
+        }
+    }
+}

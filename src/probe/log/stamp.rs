@@ -1,0 +1,106 @@
+//! The time at the start of a line.
+
+use super::fields;
+
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/// The length of the stamp that a CI runner put before `line`. It tells nothing, so no view shows it.
+///
+/// GitHub and Azure write seven decimals, and `gh run view --log` puts the job and the step first.
+pub fn runner_length(line: &str) -> usize {
+    const SHAPE: &[u8] = b"0000-00-00T00:00:00.0000000Z";
+    let length_at = |start: usize| {
+        let stamp = line.as_bytes().get(start..start + SHAPE.len())?;
+        let fits =
+            |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
+        let end = start + SHAPE.len();
+        stamp.iter().zip(SHAPE).rev().all(fits).then(|| end + usize::from(line[end..].starts_with(' ')))
+    };
+    length_at(0).or_else(|| length_at(memchr::memchr_iter(b'\t', line.as_bytes()).nth(1)? + 1)).unwrap_or(0)
+}
+
+/// The length of a date and time at the start of `line`, with its brackets and the space after it.
+pub fn length(line: &str) -> usize {
+    let bytes = line.as_bytes();
+    let is_bracketed = line.starts_with('[');
+    let mut end = usize::from(is_bracketed);
+    if MONTHS.iter().any(|month| line[end..].starts_with(month)) && bytes.get(end + 3) == Some(&b' ') {
+        end += 4 + usize::from(bytes.get(end + 4) == Some(&b' '));
+    }
+    let is_in_time = |byte: &&u8| byte.is_ascii_digit() || b"-/:.,+TZ".contains(byte);
+    // A date, a space and a time make two words.
+    for _ in 0..2 {
+        let word = &bytes[end..end + bytes[end..].iter().take_while(is_in_time).count()];
+        end += word.len();
+        if clock_position(word).is_some() {
+            if is_bracketed && bytes.get(end) != Some(&b']') {
+                return 0;
+            }
+            end += usize::from(is_bracketed);
+            return match bytes.get(end) {
+                None => end,
+                Some(b' ' | b'\t') => end + 1,
+                Some(_) => 0,
+            };
+        }
+        if word.is_empty() || bytes.get(end) != Some(&b' ') {
+            break;
+        }
+        end += 1;
+    }
+    0
+}
+
+/// The time of a log entry, wherever its logger puts it.
+pub fn time(line: &str) -> Option<&str> {
+    if fields::is_json(line) {
+        return fields::time(line);
+    }
+    let stamp = line[..length(line)].trim_matches(['[', ']', ' ', '\t']);
+    if !stamp.is_empty() {
+        return Some(stamp);
+    }
+    let clock = clock_position(&line.as_bytes()[..line.len().min(80)])?;
+    let edges = [' ', '[', ']', '"', '='];
+    let start = line[..clock].rfind(edges).map_or(0, |at| at + 1);
+    Some(&line[start..line[clock..].find(edges).map_or(line.len(), |at| clock + at)])
+}
+
+/// `time` for people: seconds or milliseconds since 1970 become a date.
+pub fn readable(time: &str) -> String {
+    let milliseconds =
+        time.parse::<f64>().ok().map(|number| if number < 1e11 { number * 1e3 } else { number });
+    let instant = milliseconds.and_then(|number| jiff::Timestamp::from_millisecond(number as i64).ok());
+    instant.map_or_else(|| time.to_owned(), |instant| instant.to_string())
+}
+
+/// Where the first `12:34:56` starts.
+fn clock_position(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b':', bytes).filter_map(|colon| colon.checked_sub(2)).find(|start| {
+        matches!(bytes[*start..], [a, b, b':', c, d, b':', e, f, ..] if [a, b, c, d, e, f].iter().all(u8::is_ascii_digit))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn common_stamps_come_off() {
+        for stamp in
+            ["2026-01-02T03:04:05Z ", "[2026-01-02 03:04:05,678] ", "Jan  2 03:04:05 ", "[03:04:05] ", ""]
+        {
+            let line = format!("{stamp}12 apples");
+            assert_eq!(&line[length(&line)..], "12 apples");
+        }
+        let exported = "build\tRun tests\t2026-01-02T03:04:05.1234567Z   ok";
+        assert_eq!(&exported[runner_length(exported)..], "  ok");
+    }
+
+    #[test]
+    fn a_time_is_found_inside_a_line() {
+        assert_eq!(time("::1 - - [02/Jan/2026:03:04:05 +0000] \"GET /\""), Some("02/Jan/2026:03:04:05"));
+        assert_eq!(time("{\"time\":1767323045000}").map(readable).unwrap(), "2026-01-02T03:04:05Z");
+    }
+}

@@ -1,0 +1,204 @@
+use proptest::prelude::*;
+
+use super::*;
+
+/// Lines that differ in wording, so that folding alone cannot shrink them.
+fn noise(count: usize) -> String {
+    let word = |n: usize| ["core", "util", "net", "codec", "store", "parse", "sync"][n % 7];
+    (0..count)
+        .map(|n| format!("processed module {}/{}/{} in {n} ms\n", word(n), word(n / 7), word(n / 49)))
+        .collect()
+}
+
+fn answer(log: &str, request: &Request, budget: Budget) -> LogAnswer {
+    let reading = Reading::of(&Text(log, &Scrubber::default()), request, None, budget).unwrap();
+    LogAnswer { name: "a.log".into(), reference: Some("a.log".into()), reading }
+}
+
+fn digest(log: &str) -> String {
+    answer(log, &Request::default(), Budget::PROBE).text(Budget::PROBE)
+}
+
+fn query(log: &str, queries: &[&str]) -> String {
+    let request =
+        Request { queries: queries.iter().map(|query| query.to_string()).collect(), ..Request::default() };
+    answer(log, &request, Budget::PROBE).text(Budget::PROBE)
+}
+
+fn select(
+    log: &str,
+    regex: Option<&str>,
+    level: Option<&str>,
+    lines: Option<&str>,
+    tail: Option<u64>,
+) -> String {
+    let request = Request { filter: Filter::new(regex, level, lines).unwrap(), tail, ..Request::default() };
+    answer(log, &request, Budget::PROBE).text(Budget::PROBE)
+}
+
+#[track_caller]
+fn shows(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "no {wanted:?} in:\n{text}");
+}
+
+#[test]
+fn what_fits_is_printed_whole_and_once() {
+    let log = "FAILED a\nFAILED b\n\nFAILED a\n";
+    assert_eq!(digest(log), log);
+    assert_eq!(digest(""), "a.log: 0 lines\n");
+}
+
+#[test]
+fn a_diagnostic_in_the_middle_comes_as_one_numbered_block() {
+    let block = "error[E0308]: mismatched types\n --> src/a.rs:4:5\n  |\n4 |     \"one\"\n  |     ^^^^^ expected `u8`\n";
+    let text = digest(&format!("{}{block}{}all done\n", noise(3000), noise(3000)));
+    shows(&text, block);
+    shows(text.lines().next().unwrap(), "of 6006 lines; more: pctx log a.log --lines A-B");
+    assert!(text.ends_with("all done\n"), "{text}");
+    let heading = text[..text.find(block).unwrap()].rsplit("@@ ").next().unwrap();
+    let first: usize = heading.split(['-', '\n']).next().unwrap().parse().unwrap();
+    assert_eq!(first + heading.lines().count() - 1, 3001);
+}
+
+#[test]
+fn a_failure_without_failure_words_is_found_before_the_clean_up() {
+    let log = format!(
+        "{}run `make fmt` and commit these:\nsrc/a.c\n##[error]Process completed with exit code 1.\n{}",
+        noise(900),
+        noise(900)
+    );
+    shows(&digest(&log), "run `make fmt` and commit these:\nsrc/a.c\n##[error]");
+}
+
+#[test]
+fn a_step_that_passed_does_not_hide_the_one_that_failed() {
+    let decoys: String =
+        noise(300).lines().map(|line| format!("ERROR expected in this test: {line}\n")).collect();
+    let log = format!(
+        "$ make lint\nsrc/a.c is not formatted\nThe command \"make lint\" exited with 2.\n$ make test\n{decoys}The command \"make test\" exited with 0.\n"
+    );
+    shows(&digest(&log), "$ make lint\nsrc/a.c is not formatted\n");
+}
+
+#[test]
+fn a_flood_folds_and_spares_the_one_other_error_in_a_huge_log() {
+    let flood: String = (0..40_000).map(|n| format!("ERROR retry {n} failed\n")).collect();
+    let text =
+        digest(&format!("{flood}panic: the ledger is out of balance\n\tmain.go:12\n{flood}exit status 2\n"));
+    shows(&text, "panic: the ledger is out of balance\n\tmain.go:12\n");
+    shows(&text, "[×80000]");
+}
+
+#[test]
+fn times_colour_redraws_and_a_shared_prefix_cost_nothing() {
+    let lines = noise(400) + "10%\r\x1b[31merror\x1b[0m: no disk\n";
+    let log: String = lines
+        .split_inclusive('\n')
+        .map(|line| format!("2026-01-02T03:04:05.1234567Z web-1  | {line}"))
+        .collect();
+    let text = digest(&log);
+    assert!(!text.contains("2026") && !text.contains("10%") && text.matches("web-1").count() == 1, "{text}");
+    shows(&text, "\nerror: no disk\n");
+}
+
+#[test]
+fn a_service_log_gives_levels_span_templates_and_the_rare() {
+    for layout in [
+        "2026-01-02 03:MM:00 LEVEL TEXT\n",
+        "{\"ts\":\"2026-01-02 03:MM:00\",\"level\":\"LEVEL\",\"msg\":\"TEXT\"}\n",
+    ] {
+        let entry = |n: usize| {
+            let (level, text) = match n {
+                700 => ("INFO", "leader changed".to_owned()),
+                _ if n % 100 == 1 => ("ERROR", format!("upstream {n} is down")),
+                _ => ("INFO", format!("served request {n}")),
+            };
+            layout.replace("MM", &format!("{:02}", n / 50)).replace("LEVEL", level).replace("TEXT", &text)
+        };
+        let text = digest(&(0..2000).map(entry).collect::<String>());
+        shows(&text, "levels: error 20, info 1980\ntime: 2026-01-02 03:00:00 to 2026-01-02 03:39:00\n");
+        shows(&text, "1979× ");
+        shows(&text, "leader changed");
+        assert_eq!(text.matches("upstream 1 is down").count(), 1, "{text}");
+        assert!(text.len() < 1200, "{text}");
+    }
+}
+
+#[test]
+fn queries_find_parts_and_typos_and_share_the_budget() {
+    let trace =
+        "Traceback (most recent call last):\n  File \"a.py\", line 3, in loadUserProfile\nKeyError: 'id'\n";
+    let log = format!("{}{trace}{}connection refused by db\n{}", noise(500), noise(500), noise(500));
+    let text = query(&log, &["module", "user_profile", "conection refsued", "zebra"]);
+    shows(&text, trace);
+    shows(&text, "connection refused by db");
+    shows(&text, "of 1500 matching blocks");
+    shows(&text, "`zebra`: no match");
+}
+
+#[test]
+fn a_match_deep_in_a_long_line_is_shown() {
+    let log = format!("{} needle {}\nend\n", "x ".repeat(50_000), "y ".repeat(50_000));
+    shows(&query(&log, &["needle"]), " needle ");
+    shows(&select(&log, Some("needle"), None, None, None), " needle ");
+}
+
+#[test]
+fn exact_selections_page_without_a_gap() {
+    let log = noise(1000);
+    let text = select(&log, None, None, Some("101-900"), None);
+    let last: u64 = text.lines().nth(1).unwrap().strip_prefix("@@ 101-").unwrap().parse().unwrap();
+    shows(&text, &format!("more: pctx log a.log --lines {}-900\n", last + 1));
+    assert!(select(&log, None, None, None, Some(500)).ends_with(" in 999 ms\n"));
+    assert_eq!(select(&log, Some(" 99[89] ms"), None, None, Some(1)).lines().count(), 2);
+}
+
+#[test]
+fn a_level_brings_worse_ones_and_their_traces() {
+    let log = "INFO an error was handled\nWARN slow\nFATAL down\n\tat a.B(B.java:1)\nDEBUG x\n  y\n";
+    let expected = "a.log: 3 matches in 6 lines\n2: WARN slow\n3: FATAL down\n4: \tat a.B(B.java:1)\n";
+    assert_eq!(select(log, None, Some("warning"), None, None), expected);
+}
+
+#[test]
+fn a_comparison_shows_the_new_and_the_gone_but_not_new_timings() {
+    let earlier = format!("{}FAILED case_1 (3 ms)\nFAILED case_2 (4 ms)\n", noise(400));
+    let later = format!("{}FAILED case_2 (9 ms)\nFAILED case_3 (1 ms)\n", noise(400).replace(" ms", "0 ms"));
+    let scrubber = Scrubber::default();
+    let reading = Reading::since(&Text(&later, &scrubber), &Text(&earlier, &scrubber), "old").unwrap();
+    assert_eq!(
+        reading.view(Budget::PROBE, Format::Text).body(),
+        "new since old: 1 line\n@@ 402\nFAILED case_3 (1 ms)\ngone: 1 line, numbered as in old\n@@ 401\nFAILED case_1 (3 ms)\n"
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(96))]
+
+    #[test]
+    fn every_view_fits_by_itself_and_numbers_its_lines_rightly(
+        lines in prop::collection::vec("(error: |FAILED |  at a\\(|```|12:00:01 |\\{\"msg\":\"|INFO |[a-c한\" \t}0-9]{1,90}){0,6}", 0..150),
+        bytes in 500..3000_usize,
+        kind in 0..4_usize,
+    ) {
+        let log: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        let request = Request {
+            queries: if kind == 1 { vec!["error".into(), "한".into()] } else { Vec::new() },
+            filter: Filter::new((kind == 2).then_some("한"), None, None).unwrap(),
+            tail: (kind == 3).then_some(40),
+        };
+        let budget = Budget::of(bytes);
+        let answer = answer(&log, &request, budget);
+        let (text, json) = (answer.text(budget), answer.json(budget));
+        prop_assert!(text.len() <= bytes, "{}", text);
+        prop_assert!(kind != 0 || log.is_empty() || text.len() <= log.len());
+        prop_assert!(budget::json_size(&json) <= bytes, "{}", json);
+        for block in json["blocks"].as_array().unwrap() {
+            let originals = &lines[block["start"].as_u64().unwrap() as usize - 1..];
+            for (shown, original) in block["text"].as_str().unwrap().split('\n').zip(originals) {
+                let shown = shown.split(" [×").next().unwrap();
+                prop_assert!(shown.split('…').all(|part| original.contains(part)), "{} / {}", shown, original);
+            }
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! Which lines of a tool's output speak of failure.

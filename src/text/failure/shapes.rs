@@ -1,0 +1,175 @@
+//! Lines known by how they start or end: CI runners' markers, stack frames, test verdicts and progress.
+
+use super::{Role, Signal};
+
+const STEP_FAILURES: &[&str] = &[
+    "##[error]",
+    "ERROR: Job failed",
+    "Error: Process completed with exit code",
+    "Exited with code",
+    "Command exited with code",
+    "No output has been received in the last",
+    "Too long with no output",
+    "The job exceeded the maximum",
+    "The log length has exceeded",
+    "Build timed out",
+    "🚨 Error: The command exited",
+];
+const STEP_BOUNDARIES: &[&str] = &["##[group]Run ", "##[section]Starting", "Executing \"step_script\""];
+const EPILOGUES: &[&str] = &[
+    "Post job cleanup",
+    "Cleaning up orphan processes",
+    "Done. Your build exited with",
+    "Your build has been stopped",
+    "Running after_script",
+    "Uploading artifacts for failed job",
+];
+const BOOKKEEPING: &[&str] =
+    &["travis_fold:", "travis_time:", "section_start:", "section_end:", "##[endgroup]"];
+const PROGRESS_VERBS: &[&str] = &[
+    "adding",
+    "building",
+    "checking",
+    "collecting",
+    "compiled",
+    "compiling",
+    "copying",
+    "creating",
+    "download",
+    "downloaded",
+    "downloading",
+    "extracting",
+    "fetching",
+    "get",
+    "inflating",
+    "installed",
+    "installing",
+    "preparing",
+    "progress",
+    "receiving",
+    "requirement",
+    "resolving",
+    "selecting",
+    "setting",
+    "unpacking",
+    "using",
+];
+
+pub fn of_runner(text: &str) -> Option<Signal> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+    let role = if text.starts_with("The command ") && text.contains(" exited with ") {
+        if text.ends_with(" exited with 0.") { Role::StepBoundary } else { Role::StepFailed }
+    } else if starts(STEP_FAILURES) || text.ends_with("marked build as failure") {
+        Role::StepFailed
+    } else if starts(STEP_BOUNDARIES) || text.ends_with("\" exited with 0.") {
+        Role::StepBoundary
+    } else if starts(EPILOGUES) {
+        Role::Epilogue
+    } else if starts(BOOKKEEPING) {
+        Role::Routine
+    } else {
+        return None;
+    };
+    Some(Signal::new(role, if role == Role::StepFailed { 1.0 } else { 0.0 }))
+}
+
+pub fn is_frame(text: &str) -> bool {
+    let after_number = |text: &str, then: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit())
+            && text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(then)
+    };
+    match text.split_once(' ') {
+        Some(("at", place)) => {
+            place.contains(['(', '/', '\\']) || place.ends_with(|c: char| c.is_ascii_digit())
+        }
+        Some(("File", place)) => place.starts_with('"') && place.contains("\", line "),
+        Some(("from" | "#", place)) => place.contains(":in "),
+        Some(("...", rest)) => rest.ends_with(" more") || rest.ends_with(" omitted"),
+        Some((first, rest)) => {
+            let is_numbered = first.strip_prefix('#').is_some_and(|number| number.parse::<u16>().is_ok());
+            (is_numbered && (rest.trim_start().starts_with("0x") || rest.contains(".php(")))
+                || (after_number(text, ": ") && rest.contains("::") && !rest.trim_start().contains(": "))
+        }
+        None => false,
+    }
+}
+
+/// Failures that tools mark by a sign or a layout and not by a word.
+pub fn of_tool(text: &str) -> Option<Signal> {
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = after_digits.len() < text.len();
+    let is_banner =
+        |sign: &str| text.starts_with(sign) && text.ends_with(sign) && text.contains(char::is_alphabetic);
+    let (role, weight) = if text.starts_with(['✗', '✘', '✕', '✖', '×', '●', '❌', '⨯'])
+        || text.starts_with("not ok ")
+    {
+        let is_count =
+            text.split(' ').nth(1).is_some_and(|word| word.parse::<u32>().is_ok()) && !text.starts_with('n');
+        if text.ends_with("● Console") || text.contains("# TODO") {
+            return None;
+        }
+        (if is_count { Role::Tally } else { Role::Verdict }, 0.9)
+    } else if text.starts_with("rspec ./") {
+        (Role::Verdict, 0.9)
+    } else if text.starts_with("E  ")
+        || text.starts_with("** (")
+        || text.contains(": *** ")
+        || text.starts_with("E: ")
+    {
+        (Role::Diagnostic, 0.85)
+    } else if is_banner("___") || text.starts_with("! ") || (is_numbered && after_digits.starts_with(") ")) {
+        (Role::Diagnostic, 0.7)
+    } else if starts_with_location(text) {
+        (Role::Diagnostic, 0.5)
+    } else if text.starts_with("@@ -") || text.starts_with("Diff in ") {
+        (Role::Diagnostic, 0.3)
+    } else {
+        return None;
+    };
+    Some(Signal::new(role, weight))
+}
+
+/// `src/a.py:12: …` or `a.ts(12,5): …`, as linters print a finding.
+fn starts_with_location(text: &str) -> bool {
+    let first = text.split(' ').next().unwrap_or(text);
+    let Some((path, place)) = first.split_once([':', '(']) else { return false };
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    (1..=6).contains(&extension.len())
+        && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+        && place.starts_with(|c: char| c.is_ascii_digit())
+        && first.len() < text.len()
+}
+
+/// A passing test's name may hold any word.
+pub fn has_passed(text: &str) -> bool {
+    const STARTS: &[&str] = &[
+        "✓",
+        "✔",
+        "√",
+        "ok ",
+        "PASS ",
+        "PASSED ",
+        "--- PASS",
+        "--- SKIP",
+        "=== RUN",
+        "[       OK ]",
+        "[ RUN      ]",
+        "Passed ",
+    ];
+    const ENDS: &[&str] =
+        &[" ok", ".ok", " OK", " PASSED", ".Passed", " SKIPPED", " XFAIL", " ignored", " UP-TO-DATE"];
+    let before_progress = if text.ends_with("%]") {
+        text.rsplit_once('[').map_or(text, |(before, _)| before.trim_end())
+    } else {
+        text
+    };
+    let is_denied = text.ends_with("not ok") || text.ends_with("not OK") || text.ends_with("NOT OK");
+    STARTS.iter().any(|start| text.starts_with(start))
+        || (!is_denied && !text.contains(": ") && ENDS.iter().any(|end| before_progress.ends_with(end)))
+}
+
+pub fn is_progress(text: &str) -> bool {
+    let text = text.strip_prefix("[INFO] ").unwrap_or(text);
+    let verb = &text[..text.bytes().take(12).take_while(u8::is_ascii_alphabetic).count()];
+    PROGRESS_VERBS.iter().any(|known| known.eq_ignore_ascii_case(verb))
+}
