@@ -1,11 +1,12 @@
 //! How a feature's result becomes bytes. Whatever a feature renders, the budget holds on what leaves here.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::text::budget::{self, Budget};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {
     Text,
     Json,
@@ -26,7 +27,7 @@ pub trait Answer {
 }
 
 /// An answer ready to be written.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Output {
     pub body: String,
     /// Lines for standard error.

@@ -4,6 +4,7 @@
 //! expose anything. Unknown keys are errors in both.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +20,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub struct Config {
     pub scrub: Scrub,
     pub spool: Spool,
+    pub index: Index,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -42,6 +44,27 @@ pub struct Spool {
 impl Default for Spool {
     fn default() -> Self {
         Self { max_file_mb: 256, max_total_mb: 1024, max_days: 7 }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Index {
+    /// The daemon's heap; above it the least recently used workspaces are unloaded.
+    pub max_memory_mb: u64,
+    /// An unused workspace is unloaded, and an unused daemon exits, after this long.
+    pub idle_minutes: f64,
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self { max_memory_mb: 2048, idle_minutes: 15.0 }
+    }
+}
+
+impl Index {
+    pub fn idle_time(&self) -> Duration {
+        Duration::try_from_secs_f64(self.idle_minutes.max(0.0) * 60.0).unwrap_or(Duration::MAX)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: decodes arguments, calls a feature, and writes its answer.
 
+mod code;
 mod options;
 mod probe;
 mod prompt;
@@ -43,6 +44,8 @@ enum Command {
     Probe(probe::Probe),
     /// Print cctx's instructions, or compress, compile or audit your own
     Prompt(prompt::PromptArgs),
+    #[command(flatten)]
+    Code(code::Code),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  cctx completions bash > ~/.local/share/bash-completion/completions/cctx"
@@ -65,6 +68,7 @@ fn run(command: Command, options: &Options) -> Result<Output> {
     match command {
         Command::Probe(probe) => probe::run(probe, options),
         Command::Prompt(args) => prompt::run(&args, options),
+        Command::Code(command) => code::run(command, options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cctx", &mut script);

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use crate::answer::{self, Answer, Format, Output};
 use crate::env::Env;
 use crate::error::Result;
+use crate::index::Backend;
 use crate::text::budget::Budget;
 
 #[derive(Args, Debug)]
@@ -24,14 +25,6 @@ pub struct Options {
     /// Whether code tools use the daemon: shared starts it, local never does, auto falls back
     #[arg(long, global = true, value_enum, default_value_t)]
     pub backend: Backend,
-}
-
-#[derive(ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Backend {
-    #[default]
-    Auto,
-    Shared,
-    Local,
 }
 
 impl Options {

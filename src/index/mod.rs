@@ -1,3 +1,24 @@
 //! The code tools and the indexes behind them.
+//!
+//! A [`Call`] goes to a [`Service`], which has the daemon answer it or does so itself. Either way a tool
+//! gets a `Job`, takes a `Snapshot` of its `Workspace` behind the freshness barrier, and returns a value.
 
+mod catalog;
+pub mod coverage;
+pub mod daemon;
+mod freshness;
+mod indexer;
+mod pattern;
+mod pool;
+pub mod registry;
+mod request;
+mod service;
+mod snapshot;
+mod source;
 pub mod syntax;
+pub mod tools;
+mod trigram;
+mod workspace;
+
+pub use self::request::{Call, Dialect, Request};
+pub use self::service::{Backend, Service};

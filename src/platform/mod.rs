@@ -1,5 +1,13 @@
 //! Whatever differs between operating systems. No `cfg` for a platform stands outside this module.
 
 mod files;
+mod memory;
+mod socket;
+mod stamp;
+mod watch;
 
 pub use files::*;
+pub use memory::*;
+pub use socket::*;
+pub use stamp::*;
+pub use watch::*;

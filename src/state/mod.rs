@@ -43,6 +43,17 @@ impl State {
         bases.map(|base| base.join(&name)).filter(|store| store.exists()).collect()
     }
 
+    /// Everywhere that the store `name` could be, for noticing when it appears.
+    pub fn places(&self, name: impl AsRef<Path>) -> Vec<PathBuf> {
+        let fallbacks = platform::temporary_folders().into_iter().map(|base| self.fallback_in(&base));
+        self.primary.clone().into_iter().chain(fallbacks).map(|base| base.join(&name)).collect()
+    }
+
+    /// The value of `CCTX_HOME` that gives another process this state.
+    pub fn primary(&self) -> Option<&Path> {
+        self.primary.as_deref()
+    }
+
     fn fallback_in(&self, temporary: &Path) -> PathBuf {
         temporary.join(key(self.primary.as_deref().unwrap_or(Path::new(""))))
     }

@@ -2,17 +2,19 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::number;
 use crate::error::{Error, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Budget(usize);
 
 impl Budget {
     pub const UNLIMITED: Self = Self(usize::MAX);
     pub const PROBE: Self = Self(4096);
+    pub const CODE: Self = Self(8000);
 
     /// The budget that `--budget` asks for: 0 means everything.
     pub fn from_flag(bytes: usize) -> Self {

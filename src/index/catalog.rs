@@ -1,0 +1,201 @@
+//! The covered files of a root, and which segment holds the current version of each.
+//!
+//! A file that no segment holds is pending. Searches scan those, so the index is never wrong, only more
+//! or less of a help.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use super::coverage::Reason;
+use super::trigram::{Content, Segment};
+use crate::platform::Stamp;
+
+/// Past this many changes, comparing every stamp is about as quick as replaying them.
+const MAX_REMEMBERED_CHANGES: usize = 4096;
+
+/// A point in the history of one loaded workspace. Later ones compare greater.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Generation(u64);
+
+#[derive(Debug, Clone)]
+struct Entry {
+    stamp: Stamp,
+    /// The shard, and the file's number in it.
+    slot: Option<(u32, u32)>,
+}
+
+/// A segment, and which of its files are still as it saw them.
+#[derive(Debug, Clone)]
+pub struct Shard {
+    pub segment: Arc<Segment>,
+    live: Vec<bool>,
+    skipped: Vec<(usize, Reason)>,
+}
+
+impl Shard {
+    pub fn is_live(&self, file: usize) -> bool {
+        self.live.get(file) == Some(&true)
+    }
+
+    pub fn live_files(&self) -> impl Iterator<Item = usize> {
+        (0..self.live.len()).filter(|file| self.live[*file])
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Catalog {
+    files: BTreeMap<Arc<str>, Entry>,
+    pending: BTreeMap<Arc<str>, Stamp>,
+    left_out: BTreeMap<Arc<str>, Reason>,
+    shards: Vec<Shard>,
+    /// Each change makes a generation, so these are the last so many.
+    changes: VecDeque<Arc<str>>,
+    generation: Generation,
+}
+
+impl Catalog {
+    pub fn len(&self) -> usize {
+        self.files.len()
+    }
+
+    /// Every covered file, in path order.
+    pub fn files(&self) -> impl Iterator<Item = (&str, Stamp)> {
+        self.files.iter().map(|(path, entry)| (&**path, entry.stamp))
+    }
+
+    pub fn stamp(&self, path: &str) -> Option<Stamp> {
+        self.files.get(path).map(|entry| entry.stamp)
+    }
+
+    /// Whether `path` is a covered file or a folder with one.
+    pub fn holds(&self, path: &str) -> bool {
+        at_or_below(&self.files, path).next().is_some()
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// The paths written, added or removed after `earlier`. `None` when that is too long ago to tell, as
+    /// the default generation always is: then compare the stamps of [`Catalog::files`].
+    pub fn changed_since(&self, earlier: Generation) -> Option<BTreeSet<&str>> {
+        let count = usize::try_from(self.generation.0.checked_sub(earlier.0)?).ok()?;
+        let first = self.changes.len().checked_sub(count)?;
+        Some(self.changes.range(first..).map(|path| &**path).collect())
+    }
+
+    pub fn pending(&self) -> impl ExactSizeIterator<Item = (&str, Stamp)> {
+        self.pending.iter().map(|(path, stamp)| (&**path, *stamp))
+    }
+
+    pub fn shards(&self) -> &[Shard] {
+        &self.shards
+    }
+
+    /// What is known not to be searched. Pending files may add to it once they are read.
+    pub fn left_out(&self) -> impl Iterator<Item = (&str, Reason)> {
+        let by_content = self.shards.iter().flat_map(|shard| {
+            let live = shard.skipped.iter().filter(|(file, _)| shard.is_live(*file));
+            live.map(|(file, reason)| (shard.segment.path(*file), *reason))
+        });
+        self.left_out.iter().map(|(path, reason)| (&**path, *reason)).chain(by_content)
+    }
+
+    /// A catalog of sorted `files` whose generations follow those of `earlier`.
+    pub fn new(
+        files: Vec<(Arc<str>, Stamp)>,
+        left_out: Vec<(Arc<str>, Reason)>,
+        earlier: Generation,
+    ) -> Self {
+        Self {
+            files: files.into_iter().map(|(path, stamp)| (path, Entry { stamp, slot: None })).collect(),
+            left_out: left_out.into_iter().collect(),
+            generation: Generation(earlier.0 + 1),
+            ..Self::default()
+        }
+    }
+
+    /// Makes sorted `files` and `left_out` all that there is at or below `path`.
+    pub fn replace(&mut self, path: &str, files: Vec<(Arc<str>, Stamp)>, left_out: Vec<(Arc<str>, Reason)>) {
+        let mut fresh = files.into_iter().peekable();
+        let mut changes = Vec::new();
+        for (old, entry) in at_or_below(&self.files, path) {
+            changes.extend(
+                std::iter::from_fn(|| fresh.next_if(|(new, _)| new < old))
+                    .map(|(new, stamp)| (new, Some(stamp))),
+            );
+            let stamp = fresh.next_if(|(new, _)| new == old).map(|(_, stamp)| stamp);
+            // An event on the file itself counts even if the clock was too coarse to move its stamp.
+            if stamp != Some(entry.stamp) || **old == *path {
+                changes.push((old.clone(), stamp));
+            }
+        }
+        changes.extend(fresh.map(|(new, stamp)| (new, Some(stamp))));
+        changes.into_iter().for_each(|(path, stamp)| self.change(path, stamp));
+        remove_at_or_below(&mut self.left_out, path);
+        self.left_out.extend(left_out);
+    }
+
+    /// Takes `segments` as the index. The first that holds a file's current version serves it.
+    pub fn attach(&mut self, segments: Vec<Arc<Segment>>) {
+        self.files.values_mut().for_each(|entry| entry.slot = None);
+        self.shards =
+            segments.into_iter().zip(0..).map(|(segment, shard)| self.claim(segment, shard)).collect();
+        let unclaimed = self.files.iter().filter(|(_, entry)| entry.slot.is_none());
+        self.pending = unclaimed.map(|(path, entry)| (path.clone(), entry.stamp)).collect();
+    }
+
+    fn claim(&mut self, segment: Arc<Segment>, shard: u32) -> Shard {
+        let mut live = vec![false; segment.file_count()];
+        let mut skipped = Vec::new();
+        // Both sides are in path order.
+        let mut entries =
+            self.files.range_mut::<str, _>((Bound::Included(segment.path(0)), Bound::Unbounded)).peekable();
+        for (file, is_live) in live.iter_mut().enumerate() {
+            let path = segment.path(file);
+            while entries.next_if(|(known, _)| ***known < *path).is_some() {}
+            let Some((_, entry)) = entries.next_if(|(known, _)| ***known == *path) else { continue };
+            if entry.slot.is_none() && entry.stamp == segment.file_stamp(file) {
+                entry.slot = Some((shard, file as u32));
+                *is_live = true;
+                if let Content::Skipped(reason) = segment.content(file) {
+                    skipped.push((file, reason));
+                }
+            }
+        }
+        Shard { segment, live, skipped }
+    }
+
+    fn change(&mut self, path: Arc<str>, stamp: Option<Stamp>) {
+        if let Some(Entry { slot: Some((shard, file)), .. }) = self.files.remove(&path) {
+            self.shards[shard as usize].live[file as usize] = false;
+        }
+        self.pending.remove(&path);
+        if let Some(stamp) = stamp {
+            self.files.insert(path.clone(), Entry { stamp, slot: None });
+            self.pending.insert(path.clone(), stamp);
+        }
+        if self.changes.len() == MAX_REMEMBERED_CHANGES {
+            self.changes.pop_front();
+        }
+        self.changes.push_back(path);
+        self.generation.0 += 1;
+    }
+}
+
+/// The entries of `path` and of all below it, in order. The empty path is the root.
+fn at_or_below<'a, T>(
+    map: &'a BTreeMap<Arc<str>, T>,
+    path: &str,
+) -> impl Iterator<Item = (&'a Arc<str>, &'a T)> + use<'a, T> {
+    let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
+    let itself = map.get_key_value(path).filter(|_| !path.is_empty());
+    let onward = map.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+    itself.into_iter().chain(onward.take_while(move |(key, _)| key.starts_with(&prefix)))
+}
+
+pub(super) fn remove_at_or_below<T>(map: &mut BTreeMap<Arc<str>, T>, path: &str) -> Vec<(Arc<str>, T)> {
+    let keys: Vec<Arc<str>> = at_or_below(map, path).map(|(key, _)| key.clone()).collect();
+    keys.iter().filter_map(|key| map.remove_entry(key)).collect()
+}

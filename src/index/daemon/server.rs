@@ -1,0 +1,121 @@
+//! The daemon's own side: answering connections, evicting workspaces and knowing when to exit.
+
+use std::io::{BufReader, Read};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::{Address, Info, Question, Response, build_of, receive, send};
+use crate::config;
+use crate::error::{Context, Result};
+use crate::index::pool::Pool;
+use crate::index::trigram::Store;
+use crate::index::workspace::lock;
+use crate::platform::{self, Listener, Stamp, Stream};
+use crate::state::{Lock, State};
+
+const TICK: Duration = Duration::from_millis(500);
+/// A client that neither sends nor reads must not hold a thread for ever.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_QUESTION_BYTES: u64 = 8 << 20;
+
+struct Server {
+    address: Address,
+    build: String,
+    pool: Pool,
+    started: Instant,
+    last_call: Mutex<Instant>,
+    stop: Sender<()>,
+}
+
+/// Serves until it is told to stop, has long been idle, or its socket or state folder is gone.
+///
+/// The process must end soon after: work in other threads is abandoned, which every store survives.
+pub fn serve(state: &State, limits: &config::Index) -> Result<()> {
+    let address = Address::of(state)?;
+    let life = Lock::acquire(&address.life_lock(), Duration::from_secs(1))
+        .context(|| "a daemon is running already")?;
+    let listener = Listener::bind(&address.socket)
+        .context(|| format!("cannot listen on {}", address.socket.display()))?;
+    let identity = || {
+        [address.life_lock(), address.socket.clone()].map(|path| Stamp::at(&path).map(|stamp| stamp.inode))
+    };
+    let ours = identity();
+    let (stop, stopped) = mpsc::channel();
+    let server = Arc::new(Server {
+        address: address.clone(),
+        build: build_of(&std::env::current_exe().unwrap_or_default()),
+        pool: Pool::new(state, true),
+        started: Instant::now(),
+        last_call: Mutex::new(Instant::now()),
+        stop,
+    });
+    let acceptor = server.clone();
+    std::thread::spawn(move || acceptor.accept(&listener));
+    Store::prune(state);
+    while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) && identity() == ours {
+        server.pool.evict(limits);
+        if lock(&server.last_call).elapsed() > limits.idle_time() && !server.pool.is_busy() {
+            break;
+        }
+    }
+    if identity()[1] == ours[1] {
+        let _ = std::fs::remove_file(&address.socket);
+    }
+    // Whoever waits for the lock waits for the process to be gone.
+    std::mem::forget(life);
+    Ok(())
+}
+
+impl Server {
+    fn accept(self: Arc<Self>, listener: &Listener) {
+        loop {
+            let Ok(stream) = listener.accept() else {
+                // Out of descriptors, most likely; requests that end will free some.
+                std::thread::sleep(TICK);
+                continue;
+            };
+            let server = self.clone();
+            // Without a thread the connection closes, and its client answers by itself.
+            let _ = std::thread::Builder::new().spawn(move || server.converse(&stream));
+        }
+    }
+
+    fn converse(&self, stream: &Stream) -> std::io::Result<()> {
+        stream.set_read_timeout(Some(CLIENT_PATIENCE))?;
+        stream.set_write_timeout(Some(CLIENT_PATIENCE))?;
+        let question = receive(&mut BufReader::new(stream.take(MAX_QUESTION_BYTES)), &mut Vec::new())?;
+        let sent = send(stream, &self.respond(&question)?);
+        if matches!(question, Question::Stop) {
+            let _ = self.stop.send(());
+        }
+        sent
+    }
+
+    fn respond(&self, question: &Question) -> std::io::Result<Response> {
+        Ok(match question {
+            Question::Ping | Question::Stop => Response::Alive(self.info()),
+            Question::Progress(root) => {
+                Response::Progress(self.pool.peek(root).and_then(|workspace| workspace.progress()))
+            }
+            Question::Call { build, .. } if *build != self.build => Response::OtherBuild,
+            Question::Call { call, .. } => {
+                let answer = self.pool.answer(&serde_json::from_str(call.get())?);
+                *lock(&self.last_call) = Instant::now();
+                Response::Answer(answer)
+            }
+        })
+    }
+
+    fn info(&self) -> Info {
+        Info {
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            build: self.build.clone(),
+            socket: self.address.socket.clone(),
+            uptime_seconds: self.started.elapsed().as_secs(),
+            workspaces: self.pool.roots().len(),
+            heap_bytes: platform::heap_bytes(),
+        }
+    }
+}

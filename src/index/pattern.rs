@@ -1,0 +1,113 @@
+//! What to look for and where: a compiled pattern with its trigram plan, and a scope of paths and globs.
+
+use std::ops::Range;
+use std::path::Path;
+
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use ignore::overrides::{Override, OverrideBuilder};
+
+use super::trigram::Plan;
+use crate::error::{Error, Result};
+use crate::text::units;
+
+const MAX_PATTERN_BYTES: usize = 16_000;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Syntax {
+    pub regex: bool,
+    pub ignore_case: bool,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub(super) matcher: RegexMatcher,
+    pub(super) plan: Plan,
+}
+
+impl Pattern {
+    /// Compiles `text` as ripgrep would.
+    pub fn new(text: &str, syntax: Syntax) -> Result<Self> {
+        if text.is_empty() {
+            return Err(
+                Error::user("the pattern is empty").hint("give the text to find; `files` lists files")
+            );
+        }
+        if text.len() > MAX_PATTERN_BYTES {
+            let limit = units::bytes(MAX_PATTERN_BYTES as u64);
+            return Err(
+                Error::user(format!("the pattern is longer than {limit}")).hint("search for a part of it")
+            );
+        }
+        let source = if syntax.regex { text.to_owned() } else { regex_syntax::escape(text) };
+        let mut parser = regex_syntax::ParserBuilder::new();
+        let hir =
+            parser.utf8(false).multi_line(true).case_insensitive(syntax.ignore_case).build().parse(&source);
+        let hir = hir.map_err(|error| {
+            Error::user(error.to_string())
+                .hint("escape it with a backslash, or drop `regex` to search for the text itself")
+        })?;
+        let mut builder = RegexMatcherBuilder::new();
+        builder.multi_line(true).case_insensitive(syntax.ignore_case).fixed_strings(!syntax.regex);
+        let matcher =
+            builder.line_terminator(Some(b'\n')).ban_byte(Some(0)).build(text).map_err(|error| {
+                Error::user(format!("cannot use the pattern: {error}"))
+                    .hint("search for something simpler, within one line")
+            })?;
+        Ok(Self { matcher, plan: Plan::of(&hir) })
+    }
+
+    /// The bytes of each match in `line`.
+    pub fn matches_in(&self, line: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        let _ = self.matcher.find_iter(line.as_bytes(), |span| {
+            found.push(line.floor_char_boundary(span.start())..line.ceil_char_boundary(span.end()));
+            true
+        });
+        found
+    }
+}
+
+/// A part of the covered files. The default is all of them.
+#[derive(Debug, Default)]
+pub struct Scope {
+    paths: Vec<String>,
+    globs: Option<Override>,
+}
+
+impl Scope {
+    /// `paths` are relative to the root; `globs` read as ripgrep's `-g`.
+    pub fn new(paths: Vec<String>, globs: &[String]) -> Result<Self> {
+        let paths = if paths.iter().any(String::is_empty) { Vec::new() } else { paths };
+        let compile = || {
+            let mut builder = OverrideBuilder::new(".");
+            globs.iter().try_fold(&mut builder, |builder, glob| builder.add(glob))?.build()
+        };
+        let globs = (!globs.is_empty()).then(compile).transpose().map_err(|error| {
+            Error::user(error.to_string()).hint("a glob looks like '*.rs', 'src/**' or '!tests'")
+        })?;
+        Ok(Self { paths, globs })
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.paths.is_empty() && self.globs.is_none()
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        self.admits(path, false)
+    }
+
+    /// Whether the file or folder at `path` is in scope.
+    pub(super) fn admits(&self, path: &str, is_folder: bool) -> bool {
+        let is_below = |outer: &String| {
+            path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let passes = |globs: &Override| {
+            let mut folders = Path::new(path).ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+            !globs.matched(path, is_folder).is_ignore()
+                && (globs.num_ignores() == 0
+                    || !folders.any(|folder| globs.matched(folder, true).is_ignore()))
+        };
+        (self.paths.is_empty() || self.paths.iter().any(is_below)) && self.globs.as_ref().is_none_or(passes)
+    }
+}

@@ -1,0 +1,109 @@
+//! Where a call is answered: by the daemon or in this process. The answer is the same either way.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use super::coverage;
+use super::daemon::{self, Daemon};
+use super::pool::Pool;
+use super::request::{Call, Reply, Request};
+use super::workspace::Progress;
+use crate::answer::Output;
+use crate::env::Env;
+use crate::error::Result;
+use crate::state::ledger;
+
+/// A scan of less than this is too quick to be worth a process that indexes it.
+const WORTH_A_PROCESS_BYTES: u64 = 64 << 20;
+
+#[derive(ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Backend {
+    #[default]
+    Auto,
+    Shared,
+    Local,
+}
+
+pub struct Service {
+    env: Env,
+    backend: Backend,
+    daemon: Daemon,
+    pool: Pool,
+    is_resident: bool,
+}
+
+impl Service {
+    /// A resident service answers many calls, so without the daemon it keeps workspaces warm itself.
+    pub fn new(env: Env, backend: Backend, is_resident: bool) -> Self {
+        Self {
+            backend,
+            daemon: Daemon::new(&env.state),
+            pool: Pool::new(&env.state, is_resident),
+            is_resident,
+            env,
+        }
+    }
+
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    pub fn answer(&self, call: &Call) -> Result<Output> {
+        if !matches!(call.request, Request::Workspaces(_)) {
+            coverage::check_root(&call.root, self.env.home.as_deref())?;
+        }
+        let reply = match self.backend {
+            Backend::Local => self.answer_here(call),
+            _ => match self.daemon.call(call) {
+                Ok(answer) => answer,
+                Err(daemon::Failure::CannotStart(error)) if self.backend == Backend::Shared => Err(error),
+                Err(_) => self.fall_back(call),
+            },
+        }?;
+        self.account(call, &reply);
+        Ok(reply.output)
+    }
+
+    /// How far the indexing of `root` has come, wherever it runs.
+    pub fn progress(&self, root: &Path) -> Option<Progress> {
+        match self.pool.peek(root) {
+            Some(workspace) => workspace.progress(),
+            None if self.backend == Backend::Local => None,
+            None => self.daemon.progress(root),
+        }
+    }
+
+    fn answer_here(&self, call: &Call) -> Result<Reply> {
+        if self.is_resident {
+            self.pool.evict(&self.env.config.index);
+        }
+        self.pool.answer(call)
+    }
+
+    fn fall_back(&self, call: &Call) -> Result<Reply> {
+        let reply = self.answer_here(call)?;
+        if !self.is_resident && reply.cost.pending_bytes >= WORTH_A_PROCESS_BYTES {
+            self.daemon.index_without(&call.root);
+        }
+        Ok(reply)
+    }
+
+    fn account(&self, call: &Call, Reply { output, cost }: &Reply) {
+        if call.request.only_observes() {
+            return;
+        }
+        let shown = output.body.len() as u64;
+        let entry = ledger::Entry {
+            tool: call.request.name().to_owned(),
+            root: call.root.display().to_string(),
+            session: self.env.session.clone(),
+            raw: cost.raw.unwrap_or(shown),
+            shown,
+            follow_up: cost.follow_up,
+            warm: cost.warm,
+            ..ledger::Entry::default()
+        };
+        ledger::append(&self.env.state, entry);
+    }
+}

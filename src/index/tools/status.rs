@@ -1,0 +1,107 @@
+//! `status` and `sync`: what is covered and how much of it is indexed.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::answer::Answer;
+use crate::error::Result;
+use crate::index::indexer;
+use crate::index::request::Job;
+use crate::index::snapshot::Snapshot;
+use crate::index::workspace::Progress;
+use crate::text::budget::Budget;
+use crate::text::units;
+
+#[derive(clap::Args, Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SyncArgs {}
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    root: String,
+    /// `cold`, `building`, `partial` or `ready`.
+    state: &'static str,
+    files: usize,
+    bytes: u64,
+    indexed_files: usize,
+    pending_files: usize,
+    segments: usize,
+    index_bytes: u64,
+    /// Whether change events keep it fresh, rather than a sweep before each query.
+    watched: bool,
+    progress: Option<Progress>,
+    not_searched: BTreeMap<&'static str, usize>,
+}
+
+pub fn observe(job: &Job<'_>) -> Result<Status> {
+    Ok(Status::of(job, job.snapshot()?))
+}
+
+pub fn sync(job: &Job<'_>, _args: &SyncArgs) -> Result<Status> {
+    Ok(Status::of(job, &indexer::sync(&job.workspace)?))
+}
+
+impl Status {
+    fn of(job: &Job<'_>, snapshot: &Snapshot) -> Self {
+        let (files, pending_files, progress) =
+            (snapshot.len(), snapshot.pending().len(), job.workspace.progress());
+        let mut not_searched = BTreeMap::new();
+        snapshot.left_out().for_each(|(_, reason)| *not_searched.entry(reason.label()).or_default() += 1);
+        Self {
+            root: job.call.root.display().to_string(),
+            state: match pending_files {
+                0 => "ready",
+                _ if progress.is_some() => "building",
+                _ if pending_files == files => "cold",
+                _ => "partial",
+            },
+            files,
+            bytes: snapshot.files().map(|(_, stamp)| stamp.size).sum(),
+            indexed_files: files - pending_files,
+            pending_files,
+            segments: snapshot.shards().len(),
+            index_bytes: snapshot.shards().iter().map(|shard| shard.segment.stamp.size).sum(),
+            watched: job.workspace.is_watching(),
+            progress,
+            not_searched,
+        }
+    }
+}
+
+impl Answer for Status {
+    fn text(&self, _budget: Budget) -> String {
+        let mut text =
+            format!("{}: {}, {}\n", self.root, units::count(self.files, "file"), units::bytes(self.bytes));
+        let _ = write!(
+            text,
+            "text index: {}, {} indexed in {}",
+            self.state,
+            self.indexed_files,
+            units::bytes(self.index_bytes)
+        );
+        if self.pending_files > 0 {
+            let _ = write!(text, "; the other {} are scanned", self.pending_files);
+        }
+        if let Some(Progress { what, done, total }) = &self.progress {
+            let _ = write!(text, "\nindexing {what}: {}%", done * 100 / total.max(&1));
+        }
+        let _ = writeln!(
+            text,
+            "\nfreshness: {}",
+            if self.watched { "watched" } else { "a sweep before each query" }
+        );
+        if !self.not_searched.is_empty() {
+            let counts: Vec<String> =
+                self.not_searched.iter().map(|(label, count)| format!("{count} {label}")).collect();
+            let _ = writeln!(text, "not searched: {}", counts.join("; "));
+        }
+        text
+    }
+
+    fn json(&self, _budget: Budget) -> Value {
+        json!(self)
+    }
+}

@@ -1,0 +1,144 @@
+//! One root: its catalog behind the freshness barrier, its caches on disk, and whatever is kept warm.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::catalog::Generation;
+use super::coverage::{Coverage, Reason};
+use super::freshness::Tracker;
+use super::snapshot::Snapshot;
+use super::source::Source;
+use super::trigram::Store;
+use crate::error::{Error, Result};
+use crate::state::State;
+
+pub struct Workspace {
+    root: Arc<Path>,
+    state: State,
+    store: Store,
+    is_resident: bool,
+    /// Empty until the first barrier, and after one that failed.
+    tracker: Mutex<(Option<Tracker>, Generation)>,
+    warm: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    progress: Mutex<Option<Progress>>,
+}
+
+/// How far some indexing has come, in bytes of source.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub what: String,
+    pub done: u64,
+    pub total: u64,
+}
+
+impl Workspace {
+    /// Costs nothing until it is used. A resident workspace outlives its first request, so it watches its
+    /// files and may work in the background.
+    pub fn new(root: &Path, state: &State, is_resident: bool) -> Self {
+        Self {
+            root: root.into(),
+            state: state.clone(),
+            store: Store::new(state, root),
+            is_resident,
+            tracker: Mutex::default(),
+            warm: Mutex::default(),
+            progress: Mutex::default(),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_resident(&self) -> bool {
+        self.is_resident
+    }
+
+    /// The covered files, with every write that has returned. Never call this from a rayon task.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        self.barrier(|tracker| tracker.refresh(&self.store, false))
+    }
+
+    /// Like [`Workspace::snapshot`], and also sees writes that raise no event.
+    pub fn swept_snapshot(&self) -> Result<Snapshot> {
+        self.barrier(|tracker| tracker.refresh(&self.store, true))
+    }
+
+    /// The files of the last barrier, with the segments that are on disk now.
+    pub(super) fn reindexed_snapshot(&self) -> Result<Snapshot> {
+        self.barrier(|tracker| {
+            tracker.reload_segments(&self.store);
+            Ok(())
+        })
+    }
+
+    /// Reads one file if it is covered, with no need for the catalog.
+    pub fn read(&self, path: &str) -> Result<Source> {
+        if self.coverage()?.admit(path)?.is_dir() {
+            let folder = if path.is_empty() { "the root" } else { path };
+            return Err(Error::user(format!("{folder} is a folder")).hint("`files` lists what it holds"));
+        }
+        Source::read(&self.root, path)
+    }
+
+    pub fn coverage(&self) -> Result<Coverage> {
+        Coverage::load(&self.root, &self.state)
+    }
+
+    /// This workspace's one value of type `T`, which lasts until the workspace is evicted.
+    pub fn warm<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let value =
+            lock(&self.warm).entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default())).clone();
+        value.downcast().unwrap_or_default()
+    }
+
+    /// A folder for a cache of this root, such as `symbols-v1`. It is pruned with the text index.
+    pub fn cache_folder(&self, name: &str) -> Result<PathBuf> {
+        self.store.folder(name)
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        lock(&self.progress).clone()
+    }
+
+    /// Shown by `status` and by the progress bar of `sync`.
+    pub fn set_progress(&self, progress: Option<Progress>) {
+        *lock(&self.progress) = progress;
+    }
+
+    pub(super) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        lock(&self.tracker).0.as_ref().is_some_and(Tracker::is_watching)
+    }
+
+    fn barrier(&self, refresh: impl FnOnce(&mut Tracker) -> Result<()>) -> Result<Snapshot> {
+        let (slot, generation) = &mut *lock(&self.tracker);
+        // It is out of its slot meanwhile, so that an error or a panic leaves nothing half updated.
+        let tracker = match slot.take() {
+            Some(mut tracker) => refresh(&mut tracker).map(|()| tracker)?,
+            None => {
+                self.store.mark_used();
+                Tracker::start(&self.root, &self.state, &self.store, self.is_resident, *generation)?
+            }
+        };
+        let catalog = slot.insert(tracker).catalog().clone();
+        *generation = catalog.generation();
+        if catalog.len() == 0 && catalog.left_out().any(|(path, _)| path.is_empty()) {
+            let root = self.root.display().to_string();
+            return Err(Reason::Unreadable.refusal(&root, &root));
+        }
+        Ok(Snapshot { root: self.root.clone(), catalog })
+    }
+}
+
+/// Locks `mutex` even if a holder panicked, since a panic may cost only its own request.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

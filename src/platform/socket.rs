@@ -1,0 +1,121 @@
+//! The daemon's private socket and its detached process. Without Unix sockets there is no daemon.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+pub use self::imp::{Listener, Stream};
+
+/// A socket's address holds 104 bytes on macOS and 108 on Linux.
+const MAX_SOCKET_PATH: usize = 100;
+
+/// Where the socket that belongs to `folder` lives: inside it, or under `short_name` when that is too long.
+pub fn socket_path(folder: &Path, short_name: &str) -> io::Result<PathBuf> {
+    let inside = folder.join("socket");
+    if inside.as_os_str().len() <= MAX_SOCKET_PATH {
+        return Ok(inside);
+    }
+    // The last one does not depend on TMPDIR, which differs between one user's processes.
+    let temporary = super::temporary_folders().pop().ok_or(io::ErrorKind::NotFound)?;
+    super::create_private_folder(&temporary)?;
+    if !super::is_private_folder(&temporary) {
+        return Err(io::Error::other(format!("{} is not private", temporary.display())));
+    }
+    Ok(temporary.join(format!("{short_name}.socket")))
+}
+
+/// Starts `command` so that it outlives this process and holds none of its streams or its terminal.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    #[cfg(unix)]
+    // SAFETY: `setsid` and `fcntl` are async-signal-safe, and the closure touches no memory of the parent.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            // A pipe that the caller's own parent leaked would stay open for the daemon's whole life.
+            for descriptor in 3..256 {
+                libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
+            Ok(rustix::process::setsid().map(drop)?)
+        });
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+}
+
+#[cfg(unix)]
+mod imp {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::net::UnixListener;
+    pub use std::os::unix::net::UnixStream as Stream;
+    use std::path::Path;
+    use std::{fs, io};
+
+    pub struct Listener(UnixListener);
+
+    impl Listener {
+        /// Takes the place of any socket that a dead daemon left at `path`.
+        pub fn bind(path: &Path) -> io::Result<Self> {
+            let _ = fs::remove_file(path);
+            let listener = UnixListener::bind(path)?;
+            fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
+            Ok(Self(listener))
+        }
+
+        pub fn accept(&self) -> io::Result<Stream> {
+            self.0.accept().map(|(stream, _)| stream)
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod imp {
+    use std::io;
+    use std::path::Path;
+    use std::time::Duration;
+
+    fn unsupported<T>() -> io::Result<T> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this platform has no Unix sockets"))
+    }
+
+    pub enum Listener {}
+
+    impl Listener {
+        pub fn bind(_path: &Path) -> io::Result<Self> {
+            unsupported()
+        }
+
+        pub fn accept(&self) -> io::Result<Stream> {
+            unsupported()
+        }
+    }
+
+    pub enum Stream {}
+
+    impl Stream {
+        pub fn connect(_path: &Path) -> io::Result<Self> {
+            unsupported()
+        }
+
+        pub fn set_read_timeout(&self, _timeout: Option<Duration>) -> io::Result<()> {
+            unsupported()
+        }
+
+        pub fn set_write_timeout(&self, _timeout: Option<Duration>) -> io::Result<()> {
+            unsupported()
+        }
+    }
+
+    impl io::Read for &Stream {
+        fn read(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
+            unsupported()
+        }
+    }
+
+    impl io::Write for &Stream {
+        fn write(&mut self, _bytes: &[u8]) -> io::Result<usize> {
+            unsupported()
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            unsupported()
+        }
+    }
+}
