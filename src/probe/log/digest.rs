@@ -14,6 +14,7 @@ use crate::text::budget::{Budget, clip};
 use crate::text::failure::{Role, STATED};
 
 const TOP_TEMPLATES: usize = 8;
+const ERRORS_WITH_ORIGIN: usize = 8;
 /// A shorter prefix is not worth the note that names it.
 const MIN_SHARED_PREFIX: usize = 6;
 
@@ -59,45 +60,40 @@ impl Digest {
     pub fn offers(&self) -> Vec<Offer<'_>> {
         let mut copies: HashMap<&str, u32> = HashMap::default();
         self.scan.lines.iter().for_each(|line| *copies.entry(line.message()).or_default() += 1);
-        let offer = |(line, worth): (&'_ Line, &f32)| {
-            let alike = self.scan.count_alike(line);
-            let is_stated = line.traits.signal.weight >= STATED;
-            // Errors that differ only in a number are different errors, unless there is a flood of them.
-            let folds_alike = self.is_service || alike > if is_stated { 200 } else { 20 };
-            let is_part = line.traits.continues && line.traits.level.is_none() && alike < 50
-                || line.traits.signal.role == Role::Frame;
-            let repeats = match () {
-                () if is_part || line.message().trim().len() < 12 => 1,
-                () if folds_alike => alike,
-                () => Some(copies[line.message()]).filter(|copies| *copies > 2).unwrap_or(1),
-            };
-            let likeness = if folds_alike && !is_part {
-                0.02
-            } else if is_stated {
-                0.85
-            } else {
-                0.75
-            };
-            (*worth, repeats, likeness)
-        };
-        let weighed = self.scan.lines.iter().zip(&self.worth).map(|pair| (pair.0, offer(pair)));
-        weighed
-            .map(|(line, (worth, repeats, likeness))| Offer {
-                number: line.number,
-                text: self.shown_text(line),
-                worth,
-                template: line.traits.template,
-                likeness,
-                repeats,
-                continues: line.traits.continues,
-            })
-            .collect()
+        let lines = self.scan.lines.iter().zip(&self.worth);
+        let mut offers: Vec<_> =
+            lines.map(|(line, worth)| self.offer(line, *worth, copies[line.message()])).collect();
+        // In an export of several jobs, only the prefix says which job and step an error is from.
+        let is_exported_error =
+            |line: &Line| line.traits.signal.weight >= STATED && stamp::exported_length(&line.text).is_some();
+        let mut errors: Vec<_> =
+            self.scan.lines.iter().zip(&mut offers).filter(|(line, _)| is_exported_error(line)).collect();
+        errors.sort_by(|a, b| b.1.worth.total_cmp(&a.1.worth));
+        errors.into_iter().take(ERRORS_WITH_ORIGIN).for_each(|(line, offer)| offer.text = &line.text);
+        offers
     }
 
-    fn shown_text<'a>(&self, line: &'a Line) -> &'a str {
+    fn offer<'a>(&self, line: &'a Line, worth: f32, copies: u32) -> Offer<'a> {
+        let Line { number, traits, .. } = *line;
+        let alike = self.scan.count_alike(line);
+        let is_stated = traits.signal.weight >= STATED;
+        // Errors that differ only in a number are different errors, unless there is a flood of them.
+        let folds_alike = self.is_service || alike > if is_stated { 200 } else { 20 };
+        let is_detail =
+            traits.signal.role == Role::Frame || (traits.continues && traits.level.is_none() && alike < 50);
+        let has_words = line.message().bytes().filter(u8::is_ascii_alphabetic).count() >= 10;
+        let (repeats, likeness) = match (is_detail, folds_alike) {
+            (true, _) => (1, 0.75),
+            (false, true) => (alike, 0.02),
+            (false, false) => {
+                (if copies > 2 && has_words { copies } else { 1 }, if is_stated { 0.85 } else { 0.75 })
+            }
+        };
         let is_stamped = self.scan.timed_entries * 10 >= self.scan.entries * 7;
         let text = if is_stamped && !self.is_service { line.message() } else { &line.text };
-        text.strip_prefix(self.shared_prefix.as_str()).unwrap_or(text).trim_end()
+        let text = text.strip_prefix(self.shared_prefix.as_str()).unwrap_or(text).trim_end();
+        let repeats = if text.contains(char::is_alphanumeric) { repeats } else { 1 };
+        Offer { number, text, worth, template: traits.template, likeness, repeats, continues: is_detail }
     }
 
     /// Levels, time span and the commonest messages, in at most a third of the budget.
@@ -144,18 +140,15 @@ impl Digest {
     }
 }
 
-/// The words that every line starts with, such as a container's name.
+/// The label that nearly every line starts with, such as a container's name.
 fn shared_prefix(lines: &[Line]) -> &str {
-    let mut messages = lines.iter().filter(|line| !line.traits.is_blank).map(Line::message);
-    let first = messages.next().unwrap_or_default();
-    let common = |length: usize, message: &str| {
-        first.bytes().zip(message.bytes().chain([b' '])).take(length).take_while(|(a, b)| a == b).count()
-    };
-    let length = first.floor_char_boundary(messages.fold(first.len().min(80), common));
-    // It must end as a label does, or it is the start of what the lines say.
-    let label_end = ["| ", "] ", "> "].iter().filter_map(|end| first[..length].rfind(end)).max();
-    label_end
-        .map(|at| &first[..at + 2])
-        .filter(|prefix| prefix.len() >= MIN_SHARED_PREFIX && lines.len() > 10)
-        .unwrap_or_default()
+    let messages = || lines.iter().filter(|line| !line.traits.is_blank).map(Line::message);
+    let middle = messages().nth(lines.len() / 3).unwrap_or_default();
+    let head = &middle[..middle.floor_char_boundary(80)];
+    let label_ends = ["| ", "] ", "> "].iter().filter_map(|end| head.find(end));
+    let Some(prefix) = label_ends.min().map(|at| &head[..at + 2]) else { return "" };
+    let others = messages().filter(|message| !message.starts_with(prefix.trim_end())).count();
+    // Without its level, the odd line that has none would read like the rest.
+    let is_shared = others * 50 <= lines.len() && Level::of(prefix).is_none();
+    if is_shared && prefix.len() >= MIN_SHARED_PREFIX && lines.len() > 10 { prefix } else { "" }
 }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::level::Level;
-use super::line::{Blocks, Log};
+use super::line::{Blocks, Log, without_origin};
 use super::{View, stamp};
 use crate::answer::Format;
 use crate::error::{Error, Result};
@@ -53,7 +53,7 @@ impl Filter {
     /// Where in the line to look, if it passes. Lines must come in order, for a trace shares its entry's level.
     pub fn admits(&mut self, number: u64, text: &str) -> Option<usize> {
         if let Some(wanted) = self.level {
-            let message = &text[stamp::length(text)..];
+            let message = without_origin(&text[stamp::length(text)..]);
             let (continues, level) = (self.blocks.continues(message), Level::of(message));
             if level.is_some() || !continues {
                 self.is_in_admitted_entry = level >= Some(wanted);

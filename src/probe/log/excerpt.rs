@@ -176,13 +176,12 @@ impl<'a> Choice<'a> {
             return offer.worth;
         }
         // A block that is being shown keeps its lines, though another block had the same.
-        let extends_block = offer.continues
-            && self.follows_chosen(index)
-            && self.offers[index - 1].template != offer.template;
+        let extends_block =
+            offer.continues && self.follows_chosen(index) && self.offers[index - 1].text != offer.text;
         let alike = self.shown_templates.get(&offer.template).copied().unwrap_or(0);
         offer.worth
             * match self.shown_texts.get(offer.text.trim()) {
-                Some(times) if extends_block && offer.text.len() < 100 => 0.6 / *times as f32,
+                Some(times) if extends_block && offer.text.len() < 160 => 0.7 / *times as f32,
                 Some(_) => 0.0,
                 None if extends_block => 1.0,
                 None => offer.likeness.powi(alike),

@@ -68,7 +68,7 @@ pub struct Analyser {
 impl Analyser {
     pub fn traits(&mut self, line: &str) -> Traits {
         let stamp = stamp::length(line);
-        let whole = failure::legible(&line[stamp..]);
+        let whole = failure::legible(without_origin(&line[stamp..]));
         let level = Level::of(&whole);
         let message = message_of(&whole);
         let mut signal = Signal::of(message);
@@ -89,6 +89,21 @@ impl Analyser {
             is_blank: self.template.is_empty(),
         }
     }
+}
+
+/// `line` without the name of its origin, as Docker Compose (`web-1  | `) and BuildKit (`#7 0.41 `) add it.
+pub fn without_origin(line: &str) -> &str {
+    let Some((first, rest)) = line.split_once(' ') else { return line };
+    if first.strip_prefix('#').is_some_and(|step| step.parse::<u16>().is_ok()) {
+        return rest
+            .split_once(' ')
+            .filter(|(seconds, _)| seconds.parse::<f32>().is_ok())
+            .map_or(line, |(_, text)| text);
+    }
+    let is_container = first.starts_with(char::is_alphabetic)
+        && first.ends_with(|c: char| c.is_ascii_digit())
+        && first.contains(['-', '_']);
+    rest.trim_start_matches(' ').strip_prefix("| ").filter(|_| is_container).unwrap_or(line)
 }
 
 /// The message field of a JSON line, or else the line.

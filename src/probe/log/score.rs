@@ -3,6 +3,8 @@
 //! Wording seeds a score, which spreads through the line's block. Nearness to the place where the run
 //! ended adds to it, and lying outside the failed step takes most of it away.
 
+use foldhash::HashMap;
+
 use super::level::Level;
 use super::scan::{Line, Scan};
 use crate::text::failure::{Role, STATED};
@@ -10,6 +12,7 @@ use crate::text::failure::{Role, STATED};
 /// Reasons thin out over about this many bytes before the end of a failed step.
 const NEARNESS_BYTES: f32 = 3500.0;
 const EARLIER_STEP: f32 = 0.3;
+const AFTERMATH: f32 = 0.7;
 const CLEANUP: f32 = 0.1;
 /// Marks the end, which is shown whatever else is.
 pub const ALWAYS: f32 = 10.0;
@@ -39,20 +42,7 @@ pub fn for_run(scan: &Scan, failed: Option<bool>) -> Vec<f32> {
     let place = places(lines, &ends);
     let has_failure = lines.iter().any(|line| line.traits.signal.weight >= STATED);
     let failed = failed.unwrap_or(has_failure || scan.has_runner_markers);
-    let mut has_stated = false;
-    let seeds = lines.iter().zip(&place).map(|(line, place)| {
-        let signal = line.traits.signal;
-        // Later errors often only follow from the first.
-        let is_first =
-            signal.weight >= STATED && place.step == 1.0 && !std::mem::replace(&mut has_stated, true);
-        let closeness =
-            if is_first { 1.0 } else { 0.6 + 0.4 * (-place.distance / (6.0 * NEARNESS_BYTES)).exp() };
-        let commonness = if signal.weight >= STATED { 0.04 } else { 0.25 };
-        let weight =
-            if signal.role == Role::StepFailed && line.text.contains("exit") { 0.4 } else { signal.weight };
-        weight * closeness / (1.0 + commonness * (scan.count_alike(line) as f32).ln())
-    });
-    let mut worth = spread(lines, seeds.collect());
+    let mut worth = spread(lines, seeds(scan, &place));
     let mut from_start = 0.0;
     for ((line, place), worth) in lines.iter().zip(&place).zip(&mut worth) {
         let usualness = usualness(scan, line);
@@ -81,6 +71,38 @@ pub fn for_run(scan: &Scan, failed: Option<bool>) -> Vec<f32> {
     }
     keep_the_end(lines, &mut worth, if ends.last() == lines.len().checked_sub(1).as_ref() { 3 } else { 1 });
     worth
+}
+
+/// What each line's own wording is worth where it stands.
+fn seeds(scan: &Scan, places: &[Place]) -> Vec<f32> {
+    let (mut stated, mut streak, mut follows_warning) = (0, 0, false);
+    let mut stated_in_family: HashMap<u64, u32> = HashMap::default();
+    let seed = |(line, place): (&Line, &Place)| {
+        let signal = line.traits.signal;
+        let nearness = 0.6 + 0.4 * (-place.distance / (6.0 * NEARNESS_BYTES)).exp();
+        let explains_warning = std::mem::replace(
+            &mut follows_warning,
+            signal.role == Role::Warning && line.text.trim_end().ends_with(':'),
+        );
+        match signal.role {
+            _ if explains_warning => signal.weight.min(0.2),
+            Role::StepFailed if line.text.contains("exit") => 0.4,
+            Role::Tally => nearness / (1.0 + 0.1 * line.earlier_alike as f32).sqrt(),
+            _ if signal.weight < STATED => {
+                streak = if line.traits.continues || line.traits.is_blank { streak } else { 0 };
+                signal.weight * nearness / (1.0 + 0.25 * (scan.count_alike(line) as f32).ln())
+            }
+            // Later errors often only follow from the first, in a run as in a list of them.
+            _ => {
+                let in_family = stated_in_family.entry(line.traits.family).or_default();
+                let novelty = 0.5 + 0.5 * (-(streak.max(*in_family) as f32) / 6.0).exp();
+                (streak, *in_family, stated) =
+                    (streak + 1, *in_family + 1, stated + u32::from(place.step == 1.0));
+                signal.weight * novelty * if stated <= 3 { 1.0 } else { nearness }
+            }
+        }
+    };
+    scan.lines.iter().zip(places).map(seed).collect()
 }
 
 /// For a service's log: each kind of error once with its trace, then warnings and rare messages.
@@ -140,7 +162,14 @@ fn spread(lines: &[Line], mut worth: Vec<f32>) -> Vec<f32> {
             _ if index == 0 || !is_adjacent(index) => 0.0,
             Role::Routine | Role::StepBoundary | Role::Epilogue | Role::Warning => 0.3,
             _ if line.traits.is_blank => 0.93,
-            Role::Frame => 0.92,
+            // The deep end of a trace is still worth more than an unrelated line.
+            Role::Frame => {
+                if carried > 0.35 {
+                    0.92
+                } else {
+                    0.995
+                }
+            }
             _ if line.traits.continues => 0.94,
             _ => 0.8,
         };
@@ -164,7 +193,11 @@ fn spread(lines: &[Line], mut worth: Vec<f32>) -> Vec<f32> {
 /// 1 for a line unlike any other, and more for progress and for lines with many look-alikes.
 fn usualness(scan: &Scan, line: &Line) -> f32 {
     let family = scan.families.get(&line.traits.family).map_or(1.0, |count| *count as f32);
-    let routine = if line.traits.signal.role == Role::Routine { 5.0 } else { 1.0 };
+    let routine = match line.traits.level {
+        _ if line.traits.signal.role == Role::Routine => 5.0,
+        Some(Level::Trace | Level::Debug | Level::Info) => 2.5,
+        _ => 1.0,
+    };
     routine * (1.0 + 0.25 * (scan.count_alike(line) as f32).ln() + 0.08 * family.ln())
 }
 
@@ -225,6 +258,16 @@ fn places(lines: &[Line], ends: &[usize]) -> Vec<Place> {
         distance += line.message().len().min(160) as f32 * if is_cheap { 0.3 } else { 1.0 };
     }
     places.reverse();
+    // Until a runner moves on, what follows its marker may still be about the failure.
+    let after = ends.last().map_or(0, |end| end + 1);
+    let moves_on = |line: &Line| {
+        matches!(line.traits.signal.role, Role::StepBoundary | Role::Epilogue) || line.text.starts_with("$ ")
+    };
+    let mut distance = NEARNESS_BYTES / 2.0;
+    for (line, place) in lines.iter().zip(&mut places).skip(after).take_while(|(line, _)| !moves_on(line)) {
+        *place = Place { step: AFTERMATH, distance };
+        distance += 3.0 * line.text.len() as f32;
+    }
     places
 }
 

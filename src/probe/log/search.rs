@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::exact::Filter;
 use super::excerpt::{Excerpt, Offer, line_cost, run_cost};
-use super::line::{Blocks, Log};
+use super::line::{Blocks, Log, without_origin};
 use super::{View, stamp, template};
 use crate::answer::Format;
 use crate::error::Result;
@@ -75,7 +75,7 @@ impl Search {
             Reader { search, before: VecDeque::new(), wanted_until: 0, bytes: 0, masked: Vec::new() };
         let (mut blocks, mut block, mut filter) = (Blocks::default(), Block::default(), filter.clone());
         let total = log.each_line(&mut |number, text| {
-            let continues = blocks.continues(&text[stamp::length(text)..]);
+            let continues = blocks.continues(without_origin(&text[stamp::length(text)..]));
             if !continues
                 || block.lines as usize >= MAX_BLOCK_LINES
                 || block.first_line + block.lines != number

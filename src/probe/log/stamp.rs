@@ -5,23 +5,30 @@ use super::fields;
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
-/// The length of the stamp that a CI runner put before `line`. It tells nothing, so no view shows it.
-///
-/// GitHub and Azure write seven decimals, and `gh run view --log` puts the job and the step first.
+/// The length of the seven-decimal stamp that GitHub and Azure put before `line`. No view shows it.
 pub fn runner_length(line: &str) -> usize {
     const SHAPE: &[u8] = b"0000-00-00T00:00:00.0000000Z";
-    let length_at = |start: usize| {
-        let stamp = line.as_bytes().get(start..start + SHAPE.len())?;
-        let fits =
-            |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
-        let end = start + SHAPE.len();
-        stamp.iter().zip(SHAPE).rev().all(fits).then(|| end + usize::from(line[end..].starts_with(' ')))
-    };
-    length_at(0).or_else(|| length_at(memchr::memchr_iter(b'\t', line.as_bytes()).nth(1)? + 1)).unwrap_or(0)
+    let fits = |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
+    match line.as_bytes().get(..SHAPE.len()) {
+        Some(stamp) if stamp.iter().zip(SHAPE).rev().all(fits) => {
+            SHAPE.len() + usize::from(line[SHAPE.len()..].starts_with(' '))
+        }
+        _ => 0,
+    }
+}
+
+/// The length of the job, step and stamp that `gh run view --log` puts before `line`.
+pub fn exported_length(line: &str) -> Option<usize> {
+    let start = memchr::memchr_iter(b'\t', line.as_bytes()).nth(1)? + 1;
+    Some(start + runner_length(&line[start..])).filter(|end| *end > start)
 }
 
 /// The length of a date and time at the start of `line`, with its brackets and the space after it.
 pub fn length(line: &str) -> usize {
+    exported_length(line).unwrap_or_else(|| own_length(line))
+}
+
+fn own_length(line: &str) -> usize {
     let bytes = line.as_bytes();
     let is_bracketed = line.starts_with('[');
     let mut end = usize::from(is_bracketed);
@@ -57,7 +64,7 @@ pub fn time(line: &str) -> Option<&str> {
     if fields::is_json(line) {
         return fields::time(line);
     }
-    let stamp = line[..length(line)].trim_matches(['[', ']', ' ', '\t']);
+    let stamp = line[..own_length(line)].trim_matches(['[', ']', ' ', '\t']);
     if !stamp.is_empty() {
         return Some(stamp);
     }
@@ -95,7 +102,7 @@ mod tests {
             assert_eq!(&line[length(&line)..], "12 apples");
         }
         let exported = "build\tRun tests\t2026-01-02T03:04:05.1234567Z   ok";
-        assert_eq!(&exported[runner_length(exported)..], "  ok");
+        assert_eq!(&exported[length(exported)..], "  ok");
     }
 
     #[test]

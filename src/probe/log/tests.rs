@@ -82,7 +82,7 @@ fn a_step_that_passed_does_not_hide_the_one_that_failed() {
 
 #[test]
 fn a_flood_folds_and_spares_the_one_other_error_in_a_huge_log() {
-    let flood: String = (0..40_000).map(|n| format!("ERROR retry {n} failed\n")).collect();
+    let flood: String = (1..=40_000).map(|n| format!("ERROR retry {n} failed\n")).collect();
     let text =
         digest(&format!("{flood}panic: the ledger is out of balance\n\tmain.go:12\n{flood}exit status 2\n"));
     shows(&text, "panic: the ledger is out of balance\n\tmain.go:12\n");
