@@ -11,6 +11,7 @@ mod document;
 mod env;
 mod error;
 mod index;
+mod mcp;
 mod panics;
 mod platform;
 mod probe;

@@ -10,18 +10,27 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Options;
 use crate::answer::Output;
 use crate::error::Result;
-use crate::index::tools::{admin, files, grep, status, workspaces};
+use crate::index::tools::{admin, context, files, grep, read, status, workspaces};
 use crate::index::{Backend, Call, Dialect, Request, Service, daemon};
+use crate::mcp;
 use crate::text::budget::Budget;
 
 #[derive(Subcommand)]
 pub enum Code {
+    /// Find a name or any text, and show its definition and the blocks that use it
+    #[command(after_help = "Example:\n  cctx context parse_config --paths src")]
+    Context(context::Args),
     /// Find the lines that ripgrep would, from the index
     #[command(after_help = "Example:\n  cctx grep --regex 'fn \\w+_budget' -g '*.rs'")]
     Grep(grep::Args),
     /// List files by glob or name
     #[command(after_help = "Example:\n  cctx files 'src/**/*.rs'")]
     Files(files::Args),
+    /// Show exact lines of files, by number, symbol or heading
+    #[command(
+        after_help = "Example:\n  cctx read src/main.rs:10-40 'src/lib.rs#Config.load' 'README.md#toc'"
+    )]
+    Read(read::Args),
     /// Show what is covered and indexed, without starting anything
     #[command(after_help = "Example:\n  cctx status --json")]
     Status,
@@ -31,6 +40,9 @@ pub enum Code {
     /// List the roots that are registered, loaded or indexed
     #[command(after_help = "Example:\n  cctx workspaces")]
     Workspaces,
+    /// Serve the code tools over MCP on standard input and output
+    #[command(alias = "shared-mcp", after_help = "Example:\n  cctx mcp --root ~/src/app")]
+    Mcp,
     /// Allow a root over MCP and set its coverage, replacing any earlier registration
     #[command(after_help = "Example:\n  cctx register --include .github --exclude '*.min.js'")]
     Register(admin::RegisterArgs),
@@ -62,11 +74,17 @@ pub fn run(command: Code, options: &Options) -> Result<Output> {
     let env = options.env()?;
     let notice = |notice: Result<admin::Notice>| options.render(&notice?, Budget::CODE);
     let request = match command {
+        Code::Context(args) => Request::Context(args),
         Code::Grep(args) => Request::Grep(args),
         Code::Files(args) => Request::Files(args),
+        Code::Read(args) => Request::Read(args),
         Code::Status => Request::Status,
         Code::Sync(args) => Request::Sync(args),
         Code::Workspaces => Request::Workspaces(workspaces::Args::default()),
+        Code::Mcp => {
+            return mcp::serve(env, options.backend, options.budget_or(Budget::CODE))
+                .map(|()| Output::default());
+        }
         Code::Register(args) => return notice(admin::register(&env, &args)),
         Code::Ping if options.backend == Backend::Shared => return notice(admin::start_daemon(&env)),
         Code::Ping | Code::Daemon { action: DaemonAction::Status } => return notice(admin::ping(&env)),

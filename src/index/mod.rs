@@ -8,6 +8,8 @@ pub mod coverage;
 pub mod daemon;
 mod freshness;
 mod indexer;
+mod lines;
+mod outlines;
 mod pattern;
 mod pool;
 pub mod registry;

@@ -13,7 +13,7 @@ use super::coverage;
 use super::pattern::Scope;
 use super::pool::Pool;
 use super::snapshot::Snapshot;
-use super::tools::{files, grep, status, workspaces};
+use super::tools::{context, files, grep, read, status, workspaces};
 use super::workspace::Workspace;
 use crate::answer::{self, Answer, Format, Output};
 use crate::error::Result;
@@ -21,8 +21,10 @@ use crate::text::budget::Budget;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Request {
+    Context(context::Args),
     Grep(grep::Args),
     Files(files::Args),
+    Read(read::Args),
     Status,
     Sync(status::SyncArgs),
     Workspaces(workspaces::Args),
@@ -31,8 +33,10 @@ pub enum Request {
 impl Request {
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Context(_) => "context",
             Self::Grep(_) => "grep",
             Self::Files(_) => "files",
+            Self::Read(_) => "read",
             Self::Status => "status",
             Self::Sync(_) => "sync",
             Self::Workspaces(_) => "workspaces",
@@ -46,8 +50,10 @@ impl Request {
 
     fn answer(&self, job: &Job<'_>) -> Result<Output> {
         match self {
+            Self::Context(args) => job.render(&context::run(job, args)?),
             Self::Grep(args) => job.render(&grep::run(job, args)?),
             Self::Files(args) => job.render(&files::run(job, args)?),
+            Self::Read(args) => job.render(&read::run(job, args)?),
             Self::Status => job.render(&status::observe(job)?),
             Self::Sync(args) => job.render(&status::sync(job, args)?),
             Self::Workspaces(args) => job.render(&workspaces::run(job, args)?),

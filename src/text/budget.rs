@@ -38,6 +38,11 @@ impl Budget {
         bytes <= self.0
     }
 
+    /// One of so many equal parts.
+    pub fn divided(self, parts: usize) -> Self {
+        if self.is_unlimited() { self } else { Self(self.0 / parts.max(1)) }
+    }
+
     /// What is left after `spent` bytes.
     pub fn minus(self, spent: usize) -> Self {
         if self.is_unlimited() { self } else { Self(self.0.saturating_sub(spent)) }

@@ -1,9 +1,11 @@
 //! The exact code tools. Each has its arguments, a `run` that returns a value, and that value's two forms.
 
 pub mod admin;
+pub mod context;
 pub mod files;
 pub mod grep;
 mod query;
+pub mod read;
 pub mod status;
 pub mod workspaces;
 

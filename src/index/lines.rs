@@ -1,0 +1,65 @@
+//! A text by line number, and the one way that the code tools print a numbered line.
+
+use std::fmt::Write;
+
+use super::syntax::LineRange;
+
+#[derive(Debug)]
+pub struct Lines {
+    text: String,
+    /// Where each line starts, and then the end of the text.
+    starts: Vec<usize>,
+}
+
+impl Lines {
+    pub fn new(text: String) -> Self {
+        let mut starts = vec![0];
+        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        starts.extend((starts.last() != Some(&text.len())).then_some(text.len()));
+        Self { text, starts }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn count(&self) -> u32 {
+        self.starts.len() as u32 - 1
+    }
+
+    /// These lines with their line ends. Lines past the end are empty.
+    pub fn slice(&self, range: LineRange) -> &str {
+        let start_of = |index: u32| self.starts.get(index as usize).copied().unwrap_or(self.text.len());
+        &self.text[start_of(range.start.saturating_sub(1))..start_of(range.end)]
+    }
+
+    /// One line without its line end.
+    pub fn line(&self, number: u32) -> &str {
+        let line = self.slice(LineRange::new(number, number));
+        let line = line.strip_suffix('\n').unwrap_or(line);
+        line.strip_suffix('\r').unwrap_or(line)
+    }
+}
+
+/// Appends a line under its number. A tab parts them, which costs no token before indentation, and a
+/// colon marks a match.
+pub fn write_numbered(out: &mut String, number: u32, line: &str, is_match: bool) {
+    let separator = match line {
+        _ if is_match => ":",
+        "" => "",
+        _ => "\t",
+    };
+    let _ = writeln!(out, "{number}{separator}{line}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_last_line_counts_with_or_without_its_end() {
+        assert_eq!(["", "a", "a\n", "a\n\nb"].map(|text| Lines::new(text.into()).count()), [0, 1, 1, 3]);
+        let lines = Lines::new("a\r\nb\r\nc".into());
+        assert_eq!((lines.line(2), lines.line(9), lines.slice(LineRange::new(2, 9))), ("b", "", "b\r\nc"));
+    }
+}

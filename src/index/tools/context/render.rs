@@ -1,0 +1,226 @@
+//! The chosen lines as an answer, and what each will cost in it.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::Context;
+use super::hits::{Hit, Parsed, Role};
+use super::selection::Pick;
+use crate::answer::{Answer, Format};
+use crate::index::lines::write_numbered;
+use crate::index::syntax::LineRange;
+use crate::index::tools::most_rows;
+use crate::index::tools::query::excerpt;
+use crate::text::budget::{self, Budget};
+use crate::text::units;
+
+/// A short path and a short line.
+pub const MIN_SNIPPET_BYTES: usize = 40;
+const GAP_BYTES: usize = 18;
+const JSON_SNIPPET_BYTES: usize = 150;
+const MAX_PLACES_A_FILE: usize = 4;
+
+fn shown_line(parsed: &Parsed, number: u32, width: usize) -> Cow<'_, str> {
+    excerpt(parsed.lines.line(number), parsed.hit_at(number).map_or(0, |hit| hit.column), width)
+}
+
+pub fn line_bytes(parsed: &Parsed, number: u32, width: usize, format: Format) -> usize {
+    let (line, digits) = (shown_line(parsed, number, width), number.ilog10() as usize + 1);
+    match format {
+        Format::Text => digits + line.len() + 1 + usize::from(!line.is_empty()),
+        Format::Json => budget::json_size(&line.into()) - 1 + parsed.hit_at(number).map_or(0, |_| digits + 1),
+    }
+}
+
+/// What a hit costs besides its lines, when they lie in so many `runs` with so many `gaps`.
+pub fn frame_bytes(path: &str, hit: &Hit, runs: usize, gaps: usize, format: Format) -> usize {
+    match format {
+        Format::Text => path.len() + 1 + gaps * GAP_BYTES,
+        Format::Json => runs * (JSON_SNIPPET_BYTES + path.len() + hit.symbol.as_ref().map_or(0, String::len)),
+    }
+}
+
+impl Context<'_> {
+    /// The picks with overlapping blocks merged, definitions first and otherwise by file and line.
+    fn snippets(&self) -> Vec<Pick> {
+        let mut picks: Vec<(usize, Pick)> = self.choice.picks.iter().cloned().enumerate().collect();
+        picks.sort_by_key(|(_, pick)| (pick.file, pick.hit.block.start));
+        picks.dedup_by(|(later_rank, later), (rank, pick)| {
+            let overlaps = later.file == pick.file && later.hit.block.start <= pick.hit.block.end;
+            if overlaps {
+                let block = LineRange::new(pick.hit.block.start, pick.hit.block.end.max(later.hit.block.end));
+                if later_rank < rank {
+                    (*rank, *pick) = (*later_rank, later.clone());
+                }
+                pick.hit.block = block;
+            }
+            overlaps
+        });
+        picks.sort_by_key(|(rank, pick)| (pick.hit.role, if pick.hit.role == Role::Use { 0 } else { *rank }));
+        picks.into_iter().map(|(_, pick)| pick).collect()
+    }
+
+    /// The stretches of a snippet's block that are shown.
+    fn runs(&self, Pick { file, hit }: &Pick) -> Vec<LineRange> {
+        let lines: Vec<u32> = self
+            .choice
+            .lines
+            .range((*file, hit.block.start)..=(*file, hit.block.end))
+            .map(|(_, line)| *line)
+            .collect();
+        lines.chunk_by(|a, b| a + 1 == *b).map(|run| LineRange::new(run[0], run[run.len() - 1])).collect()
+    }
+
+    /// Each file's matches that are not shown.
+    fn unshown(&self) -> Vec<(&str, Vec<u32>)> {
+        let of_file = |(index, file): (usize, &super::hits::Matched<'_>)| {
+            file.lines.iter().copied().filter(|line| !self.choice.lines.contains(&(index, *line))).collect()
+        };
+        let all = self.files.iter().map(|file| file.path).zip(self.files.iter().enumerate().map(of_file));
+        all.filter(|(_, lines): &(&str, Vec<u32>)| !lines.is_empty()).collect()
+    }
+
+    fn shown_matches(&self) -> usize {
+        self.choice.lines.iter().filter(|(file, line)| self.parsed[*file].hit_at(*line).is_some()).count()
+    }
+
+    /// How many definitions are shown, and how many were found.
+    fn definitions(&self) -> (usize, usize) {
+        let all = self
+            .parsed
+            .iter()
+            .enumerate()
+            .flat_map(|(file, parsed)| parsed.hits.iter().map(move |hit| (file, hit)));
+        let shown: Vec<bool> = all
+            .filter(|(_, hit)| hit.role == Role::Definition)
+            .map(|(file, hit)| self.choice.lines.contains(&(file, hit.line)))
+            .collect();
+        (shown.iter().filter(|is_shown| **is_shown).count(), shown.len())
+    }
+
+    fn headline(&self, snippets: &[Pick]) -> String {
+        let mut line = self.tally.summary();
+        match self.definitions() {
+            (_, 0) => {}
+            (shown, found) if shown == found => line += &format!(", {}", units::count(found, "definition")),
+            (shown, found) => line += &format!(", {shown} of {found} definitions"),
+        }
+        let shown = self.shown_matches();
+        if shown < self.tally.matches {
+            let more = if self.is_brief {
+                format!("more with {}", self.dialect.argument("limit", 20))
+            } else {
+                format!("all with {}", self.dialect.tool("grep"))
+            };
+            let _ = write!(line, "; {shown} shown, {more}");
+        }
+        let cut = snippets.iter().filter(|pick| self.runs(pick) != [pick.hit.block]).count();
+        if cut > 0 {
+            let _ = write!(
+                line,
+                "; {} cut at …, whole with {}",
+                units::count(cut, "block"),
+                self.dialect.tool("read")
+            );
+        }
+        line + "\n" + &self.tally.skipped_line()
+    }
+
+    fn write_snippet(&self, out: &mut String, pick: &Pick) {
+        let parsed = &self.parsed[pick.file];
+        let mut next = pick.hit.block.start;
+        let write_gap = |out: &mut String, start: u32, until: u32| {
+            if start < until {
+                let _ = writeln!(out, "… {}", LineRange::new(start, until - 1));
+            }
+        };
+        for run in self.runs(pick) {
+            write_gap(out, next, run.start);
+            for number in run.start..=run.end {
+                write_numbered(
+                    out,
+                    number,
+                    &shown_line(parsed, number, self.width),
+                    parsed.hit_at(number).is_some(),
+                );
+            }
+            next = run.end + 1;
+        }
+        write_gap(out, next, pick.hit.block.end + 1);
+    }
+
+    fn describe(&self, pick: &Pick, run: LineRange) -> Value {
+        let (parsed, numbers) = (&self.parsed[pick.file], run.start..=run.end);
+        json!({
+            "path": self.files[pick.file].path,
+            "start_line": run.start,
+            "end_line": run.end,
+            "symbol": pick.hit.symbol,
+            "definition": pick.hit.role != Role::Use,
+            "block": [pick.hit.block.start, pick.hit.block.end],
+            "match_lines": numbers.clone().filter(|number| parsed.hit_at(*number).is_some()).collect::<Vec<_>>(),
+            "text": numbers.map(|number| shown_line(parsed, number, self.width) + "\n").collect::<String>(),
+        })
+    }
+}
+
+/// `a.rs:3,9 b.rs:1,2,3,4,…` for the first so many files.
+fn places(unshown: &[(&str, Vec<u32>)], listed: usize) -> String {
+    let mut line = String::new();
+    for (path, lines) in &unshown[..listed] {
+        let numbers: Vec<String> = lines.iter().take(MAX_PLACES_A_FILE).map(u32::to_string).collect();
+        let _ = write!(
+            line,
+            " {path}:{}{}",
+            numbers.join(","),
+            if lines.len() > MAX_PLACES_A_FILE { ",…" } else { "" }
+        );
+    }
+    match unshown.len() - listed {
+        _ if listed == 0 => line,
+        0 => format!("also at{line}\n"),
+        more => format!("also at{line} +{}\n", units::count(more, "file")),
+    }
+}
+
+impl Answer for Context<'_> {
+    fn text(&self, budget: Budget) -> String {
+        let snippets = self.snippets();
+        let mut text = self.headline(&snippets);
+        for of_file in snippets.chunk_by(|a, b| a.file == b.file) {
+            let _ = writeln!(text, "{}", self.files[of_file[0].file].path);
+            of_file.iter().for_each(|pick| self.write_snippet(&mut text, pick));
+        }
+        let (unshown, room) = (self.unshown(), budget.minus(text.len()).min(self.places_budget()));
+        text + &most_rows(unshown.len(), room, |listed| places(&unshown, listed), String::len)
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let (snippets, unshown) = (self.snippets(), self.unshown());
+        let mut answer = self.tally.json();
+        answer["definitions"] = self.definitions().1.into();
+        answer["shown"] = self.shown_matches().into();
+        answer["truncated"] =
+            (!unshown.is_empty() || snippets.iter().any(|pick| self.runs(pick) != [pick.hit.block])).into();
+        answer["snippets"] = snippets
+            .iter()
+            .flat_map(|pick| self.runs(pick).into_iter().map(|run| self.describe(pick, run)))
+            .collect();
+        answer["not_shown"] = json!([]);
+        let room = budget.minus(budget::json_size(&answer)).min(Budget::of(2 * self.places_budget().bytes()));
+        let place = |(path, lines): &(&str, Vec<u32>)| json!({ "path": path, "count": lines.len(), "lines": lines[..lines.len().min(MAX_PLACES_A_FILE)] });
+        answer["not_shown"] = most_rows(
+            unshown.len(),
+            room,
+            |listed| unshown[..listed].iter().map(place).collect(),
+            budget::json_size,
+        );
+        answer
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.tally.matches == 0)
+    }
+}

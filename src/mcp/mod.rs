@@ -1,0 +1,165 @@
+//! The code tools over MCP, on standard input and output.
+
+mod roots;
+mod tools;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ClientNotification, ClientRequest, ContentBlock,
+    DiscoverRequestMethod, Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+    ServerCapabilities, ServerConfig, ServerResult,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+
+use self::tools::{Common, ROWS, Row};
+use crate::answer::Format;
+use crate::env::Env;
+use crate::error::{Context, Error, Result};
+use crate::index::{Backend, Call, Dialect, Request, Service};
+use crate::text::budget::Budget;
+use crate::text::suggest;
+use crate::{platform, prompt};
+
+const SERVER_NAME: &str = "code-context";
+/// A client that declares roots and never lists them must not stall a call.
+const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Serves until standard input closes.
+pub fn serve(env: Env, backend: Backend, budget: Budget) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .context(|| "cannot start the MCP server")?;
+    let server =
+        Server { service: Arc::new(Service::new(env, backend, true)), rows: ROWS.iter().collect(), budget };
+    // Without the library's handshake, which would take any opening request but `initialize` as an error.
+    let ended = runtime.block_on(async {
+        rmcp::service::serve_directly(SessionsOnly(server), rmcp::transport::stdio(), None).waiting().await
+    });
+    runtime.shutdown_background();
+    ended.map(drop).context(|| "the MCP server failed")
+}
+
+struct Server {
+    service: Arc<Service>,
+    rows: Vec<&'static Row>,
+    budget: Budget,
+}
+
+impl Server {
+    async fn answer(
+        &self,
+        row: &Row,
+        request: CallToolRequestParams,
+        peer: &Peer<RoleServer>,
+    ) -> Result<String> {
+        let (common, mut request) = row.decode(request.arguments.unwrap_or_default())?;
+        let Common { root, budget, json } = common;
+        let env = self.service.env();
+        let root = match &mut request {
+            Request::Workspaces(args) => {
+                args.only = Some(roots::allowed(env, &client_roots(peer).await)?);
+                env.root.clone()
+            }
+            // The client is asked only when it has to be, and each time, since its roots may change.
+            _ => match roots::resolve(env, root.as_deref(), &[]) {
+                Ok(root) => root,
+                Err(_) => roots::resolve(env, root.as_deref(), &client_roots(peer).await)?,
+            },
+        };
+        let format = if json { Format::Json } else { Format::Text };
+        let budget = budget.map_or(self.budget, Budget::from_flag);
+        let call = Call { request, cwd: root.clone(), root, format, budget, dialect: Dialect::Mcp };
+        let service = self.service.clone();
+        let output = tokio::task::spawn_blocking(move || service.answer(&call))
+            .await
+            .context(|| "the request failed")??;
+        Ok(output.warnings.iter().fold(output.body, |text, warning| format!("{text}warning: {warning}\n")))
+    }
+}
+
+#[expect(deprecated, reason = "the clients of today still name their folders as roots")]
+async fn client_roots(peer: &Peer<RoleServer>) -> Vec<PathBuf> {
+    if peer.peer_info().is_none_or(|client| client.capabilities.roots.is_none()) {
+        return Vec::new();
+    }
+    let Ok(Ok(listed)) = tokio::time::timeout(ROOTS_PATIENCE, peer.list_roots()).await else {
+        return Vec::new();
+    };
+    let folder = |uri: &str| platform::canonical(&url::Url::parse(uri).ok()?.to_file_path().ok()?).ok();
+    listed.roots.iter().filter_map(|root| folder(&root.uri)).collect()
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let names: Vec<&str> = self.rows.iter().map(|row| row.name).collect();
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_protocol_version(ProtocolVersion::V_2025_11_25)
+            .with_server_info(Implementation::new(SERVER_NAME, env!("CARGO_PKG_VERSION")))
+            .with_instructions(prompt::rules::mcp_instructions(&names))
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        Cow::Borrowed(ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_11_25))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.rows.iter().map(|row| row.tool()).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(row) = self.rows.iter().find(|row| row.name == request.name) else {
+            let hint = suggest::hint(&request.name, "tools", self.rows.iter().map(|row| row.name));
+            return Err(ErrorData::invalid_params(
+                Error::user(format!("no tool `{}`", request.name)).hint(hint).to_string(),
+                None,
+            ));
+        };
+        let result = match self.answer(row, request, &context.peer).await {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("error: {error}"))]),
+        };
+        Ok(result.into())
+    }
+}
+
+/// Answers `server/discover` as an unknown method, on which the clients that open with it send `initialize`.
+struct SessionsOnly(Server);
+
+impl rmcp::Service<RoleServer> for SessionsOnly {
+    async fn handle_request(
+        &self,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerResult, ErrorData> {
+        match request {
+            ClientRequest::DiscoverRequest(_) => Err(ErrorData::method_not_found::<DiscoverRequestMethod>()),
+            request => self.0.handle_request(request, context).await,
+        }
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0.handle_notification(notification, context).await
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        ServerHandler::get_info(&self.0)
+    }
+}
