@@ -1,5 +1,6 @@
 //! Bounded, scrubbed digests of big outputs. What a digest leaves out is a handle or a flag away.
 
+pub mod image;
 pub mod log;
 pub mod records;
 pub mod source;

@@ -168,14 +168,16 @@ impl Source {
     pub fn ledger_entry(&self, env: &Env, tool: &str) -> ledger::Entry {
         let follow_up = self.spool().is_some();
         ledger::Entry {
-            tool: tool.to_owned(),
-            root: env.root.display().to_string(),
-            session: env.session.clone(),
-            raw: if follow_up { 0 } else { self.stored_bytes() },
             follow_up,
-            ..ledger::Entry::default()
+            ..ledger_entry(env, tool, if follow_up { 0 } else { self.stored_bytes() })
         }
     }
+}
+
+/// The entry for `cctx usage` of an answer that stands in for `raw` bytes.
+pub fn ledger_entry(env: &Env, tool: &str, raw: u64) -> ledger::Entry {
+    let (root, session) = (env.root.display().to_string(), env.session.clone());
+    ledger::Entry { tool: tool.to_owned(), root, session, raw, ..ledger::Entry::default() }
 }
 
 /// `word` as a shell would need it.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::answer::Answer;
 use crate::text::budget::{self, Budget};
 use crate::text::scrub::Scrubber;
-use crate::text::{terminal, units};
+use crate::text::{number, terminal, units};
 
 /// Rows are given up before a cell is cut below this.
 const ROOMY_CELL_BYTES: usize = 120;
@@ -158,8 +158,8 @@ impl Answer for Rows {
 pub fn cell_text(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "NULL".into(),
-        Value::String(text) => string_text(text),
-        other => other.to_string().into(),
+        Value::String(text) if !number::is_exact(text) => string_text(text),
+        other => number::json_text(other).into(),
     }
 }
 

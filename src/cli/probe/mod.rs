@@ -1,5 +1,6 @@
 //! `pctx`, which is `cctx probe`.
 
+mod image;
 mod log;
 
 use clap::{Args, Subcommand};
@@ -15,11 +16,13 @@ use crate::text::budget::Budget;
 #[derive(Subcommand)]
 pub enum Probe {
     Log(log::LogArgs),
+    Image(image::ImageArgs),
 }
 
 pub fn run(probe: Probe, options: &Options) -> Result<Output> {
     match probe {
         Probe::Log(args) => log::run(args, options),
+        Probe::Image(args) => image::run(args, options),
     }
 }
 
