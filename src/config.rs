@@ -21,6 +21,8 @@ pub struct Config {
     pub scrub: Scrub,
     pub spool: Spool,
     pub index: Index,
+    pub journal: Journal,
+    pub hooks: Hooks,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -65,6 +67,36 @@ impl Default for Index {
 impl Index {
     pub fn idle_time(&self) -> Duration {
         Duration::try_from_secs_f64(self.idle_minutes.max(0.0) * 60.0).unwrap_or(Duration::MAX)
+    }
+}
+
+/// Limits on what is captured. Entries that someone recorded are kept regardless.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Journal {
+    pub max_events: u32,
+    /// Counted from when a conversation last added something.
+    pub max_days: u32,
+}
+
+impl Default for Journal {
+    fn default() -> Self {
+        Self { max_events: 200_000, max_days: 90 }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hooks {
+    /// Whether shell output is ever replaced by its digest.
+    pub digest: bool,
+    /// Replace it from this size on, and not only when the client would cut it.
+    pub digest_over_bytes: Option<usize>,
+}
+
+impl Default for Hooks {
+    fn default() -> Self {
+        Self { digest: true, digest_over_bytes: None }
     }
 }
 

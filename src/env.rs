@@ -33,9 +33,7 @@ impl Env {
             Some(root) => canonical_folder(root)?,
             None => enclosing_root(&cwd)?,
         };
-        let home = std::env::home_dir().filter(|home| home.is_absolute());
-        let state_folder = path_variable("CCTX_HOME").map(|folder| cwd.join(folder));
-        let state = State::new(state_folder.or_else(|| platform::state_folder(home.as_deref())));
+        let (home, state) = (home(), state());
         let user_config = platform::config_folder(home.as_deref()).map(|folder| folder.join("config.toml"));
         let config = Config::load(user_config.as_deref(), &root)?;
         let scrubber = Scrubber::new(&config.scrub.patterns, &config.scrub.exceptions)?;
@@ -53,6 +51,16 @@ impl Env {
             _ => path.display().to_string(),
         }
     }
+}
+
+/// The user's state folder, which depends on no project and no settings.
+pub fn state() -> State {
+    let named = path_variable("CCTX_HOME").and_then(|folder| std::path::absolute(folder).ok());
+    State::new(named.or_else(|| platform::state_folder(home().as_deref())))
+}
+
+fn home() -> Option<PathBuf> {
+    std::env::home_dir().filter(|home| home.is_absolute())
 }
 
 /// The Git work tree that holds `folder`, else `folder` itself.

@@ -1,6 +1,9 @@
 //! The command line: decodes arguments, calls a feature, and writes its answer.
 
 mod code;
+mod hook;
+mod install;
+mod journal;
 mod options;
 mod probe;
 mod prompt;
@@ -46,6 +49,20 @@ enum Command {
     Prompt(prompt::PromptArgs),
     #[command(flatten)]
     Code(code::Code),
+    /// Keep and restore what an agent needs after its context is compacted
+    #[command(subcommand, after_help = "Example:\n  cctx journal resume")]
+    Journal(journal::JournalCommand),
+    /// Answer a client's hook, whose payload is on standard input
+    Hook(hook::HookArgs),
+    /// Add cctx's hooks, MCP server and instructions to agent clients
+    #[command(after_help = "Example:\n  cctx install --target claude --target codex --dry-run")]
+    Install(install::InstallArgs),
+    /// Take out what `install` added
+    #[command(after_help = "Example:\n  cctx uninstall --scope user")]
+    Uninstall(install::InstallArgs),
+    /// Check the installation, and name the fix for each finding
+    #[command(after_help = "Example:\n  cctx doctor")]
+    Doctor,
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  cctx completions bash > ~/.local/share/bash-completion/completions/cctx"
@@ -60,6 +77,9 @@ pub fn main() -> ExitCode {
         let cli = ProbeCli::parse();
         return finish(probe::run(cli.probe, &cli.options));
     }
+    if hook::run_directly(std::env::args_os().skip(1)) {
+        return ExitCode::SUCCESS;
+    }
     let cli = Cli::parse();
     finish(run(cli.command, &cli.options))
 }
@@ -69,6 +89,11 @@ fn run(command: Command, options: &Options) -> Result<Output> {
         Command::Probe(probe) => probe::run(probe, options),
         Command::Prompt(args) => prompt::run(&args, options),
         Command::Code(command) => code::run(command, options),
+        Command::Journal(command) => journal::run(command, options),
+        Command::Hook(args) => Ok(hook::run(args, options)),
+        Command::Install(args) => install::run(crate::install::install, &args, options),
+        Command::Uninstall(args) => install::run(crate::install::uninstall, &args, options),
+        Command::Doctor => install::doctor(options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cctx", &mut script);

@@ -67,6 +67,25 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+/// Lets everyone read a file, as they can the others of a project.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn make_readable(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    Ok(())
+}
+
+/// The file that a shell would run for `name`.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) { &["", ".exe", ".cmd"] } else { &[""] };
+    let folders: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let files = |folder: &PathBuf| {
+        endings.iter().map(|ending| folder.join(format!("{name}{ending}"))).find(|file| file.is_file())
+    };
+    folders.iter().find_map(files)
+}
+
 /// Whether `folder` is a real folder that no other user controls. Anyone can make one under `/tmp`.
 pub fn is_private_folder(folder: &Path) -> bool {
     let Ok(metadata) = folder.symlink_metadata() else { return false };

@@ -3,6 +3,7 @@
 //! Sandboxes often make the home folder read-only. Writers then use a private temporary folder, and
 //! readers always look in both.
 
+pub mod faults;
 pub mod ledger;
 
 use std::fs::{File, TryLockError};
@@ -52,6 +53,11 @@ impl State {
     /// The value of `CCTX_HOME` that gives another process this state.
     pub fn primary(&self) -> Option<&Path> {
         self.primary.as_deref()
+    }
+
+    /// Whether `path` is in the lasting state folder, and not in a sandbox's temporary one.
+    pub fn is_primary(&self, path: &Path) -> bool {
+        self.primary.as_ref().is_some_and(|primary| path.starts_with(primary))
     }
 
     fn fallback_in(&self, temporary: &Path) -> PathBuf {

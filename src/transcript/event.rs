@@ -259,7 +259,7 @@ impl<'s> Emitter<'s> {
 
 /// Clients' own wrappers have compound names (`system-reminder`, `hook_context`), which sets them
 /// apart from most markup that a user pastes.
-fn without_injected(text: &str) -> &str {
+pub fn without_injected(text: &str) -> &str {
     let is_wrapper = |name: &str| {
         name.contains(['-', '_'])
             && name.bytes().all(|byte| byte.is_ascii_lowercase() || matches!(byte, b'-' | b'_'))

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::event::{Copies, Event, Kind, Limit, Origin, Request, Role, Speed, Tokens};
+pub use self::event::{Copies, Event, Kind, Limit, Origin, Request, Role, Speed, Tokens, without_injected};
 use self::event::{Emitter, Sink};
 use self::lines::{Line, Lines, Place};
 pub use self::locate::Locations;

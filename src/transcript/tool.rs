@@ -1,6 +1,6 @@
 //! Tool calls and results, and what a call does whichever client named the tool.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::value::Text;
 
@@ -40,7 +40,7 @@ impl<'a> Outcome<'a> {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Shell {
         command: String,
@@ -72,13 +72,13 @@ pub enum Action {
     Other,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PlanItem {
     pub text: String,
     pub status: Status,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Pending,
     InProgress,
@@ -87,10 +87,10 @@ pub enum Status {
 }
 
 impl Status {
-    fn named(name: &str) -> Self {
+    pub fn named(name: &str) -> Self {
         match name {
-            "in_progress" => Self::InProgress,
-            "completed" | "cancelled" | "deleted" => Self::Closed,
+            "in_progress" | "in-progress" => Self::InProgress,
+            "completed" | "done" | "cancelled" | "deleted" => Self::Closed,
             _ => Self::Pending,
         }
     }
@@ -109,10 +109,11 @@ struct Arguments<'a> {
     input: Text<'a>,
     pattern: Text<'a>,
     url: Text<'a>,
-    #[serde(alias = "plan")]
+    #[serde(alias = "plan", alias = "todoList")]
     todos: Text<'a>,
     #[serde(alias = "step", alias = "subject")]
     content: Text<'a>,
+    title: Text<'a>,
     description: Text<'a>,
     status: Text<'a>,
     #[serde(rename = "taskId")]
@@ -124,18 +125,33 @@ fn action(tool: &str, input: &str) -> Option<Action> {
     let owned = |text: Text<'_>| text.is_present().then(|| text.get().into_owned());
     let path = || owned(arguments.file_path.or(arguments.path));
     Some(match tool.to_ascii_lowercase().as_str() {
-        "bash" | "powershell" | "shell" | "shell_command" | "local_shell" | "exec_command"
-        | "run_shell_command" => shell(arguments.command.or(arguments.cmd))?,
+        "bash"
+        | "powershell"
+        | "shell"
+        | "shell_command"
+        | "local_shell"
+        | "exec_command"
+        | "run_shell_command"
+        | "run_in_terminal"
+        | "run_terminal_command" => shell(arguments.command.or(arguments.cmd))?,
         "read" | "read_file" | "view" => Action::Read { path: path()? },
-        "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "create" => {
-            Action::Edit { paths: vec![path()?] }
-        }
+        "edit"
+        | "multiedit"
+        | "notebookedit"
+        | "write"
+        | "write_file"
+        | "replace"
+        | "create"
+        | "create_file"
+        | "replace_string_in_file"
+        | "insert_edit_into_file"
+        | "search_replace" => Action::Edit { paths: vec![path()?] },
         "apply_patch" | "patch" => patch(&arguments.input.or(arguments.command).or(Text::plain(input)).get()),
         "grep" | "glob" | "rg" | "grep_search" | "search_file_content" => {
             Action::Search { pattern: owned(arguments.pattern)? }
         }
         "webfetch" | "web_fetch" => Action::Fetch { url: owned(arguments.url)? },
-        "todowrite" | "write_todos" | "update_plan" => {
+        "todowrite" | "write_todos" | "update_plan" | "manage_todo_list" => {
             Action::Plan(arguments.todos.parse::<Vec<Arguments<'_>>>()?.iter().map(plan_item).collect())
         }
         "taskcreate" => Action::AddTask { text: owned(arguments.content)? },
@@ -149,7 +165,7 @@ fn action(tool: &str, input: &str) -> Option<Action> {
 }
 
 fn plan_item(item: &Arguments<'_>) -> PlanItem {
-    let text = item.content.or(item.description).get().into_owned();
+    let text = item.content.or(item.title).or(item.description).get().into_owned();
     PlanItem { text, status: Status::named(&item.status.get()) }
 }
 

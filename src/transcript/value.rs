@@ -33,7 +33,7 @@ struct Block<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub(super) fn plain(text: &'a str) -> Self {
+    pub fn plain(text: &'a str) -> Self {
         Self(Form::Plain(text))
     }
 

@@ -15,12 +15,16 @@ use crate::text::budget::Budget;
 
 #[derive(Subcommand)]
 pub enum Probe {
+    /// The same as `cctx journal`
+    #[command(subcommand, display_order = 100, after_help = "Example:\n  pctx journal resume")]
+    Journal(super::journal::JournalCommand),
     Log(log::LogArgs),
     Image(image::ImageArgs),
 }
 
 pub fn run(probe: Probe, options: &Options) -> Result<Output> {
     match probe {
+        Probe::Journal(command) => super::journal::run(command, options),
         Probe::Log(args) => log::run(args, options),
         Probe::Image(args) => image::run(args, options),
     }

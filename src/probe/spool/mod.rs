@@ -122,6 +122,13 @@ impl Spool {
         state::write_atomic(&pointer, self.number.to_string().as_bytes())
     }
 
+    /// Deletes it ahead of its quota. One that is gone already is as good.
+    pub fn remove(self) {
+        for file in [self.path.with_extension("json"), self.path] {
+            let _ = std::fs::remove_file(file);
+        }
+    }
+
     pub fn handle(&self) -> String {
         format!("@s{}", self.number)
     }

@@ -1,0 +1,37 @@
+//! `cctx hook`.
+
+use std::ffi::OsString;
+
+use clap::Args;
+
+use super::Options;
+use crate::answer::Output;
+use crate::hooks::{self, Invocation};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  cctx hook claude < payload.json")]
+pub struct HookArgs {
+    /// claude, codex, gemini, opencode, copilot, cursor, vscode, windsurf or grok
+    client: String,
+    /// The client's name for the event, where the payload does not hold it
+    event: Option<String>,
+}
+
+pub fn run(args: HookArgs, options: &Options) -> Output {
+    hooks::run(&Invocation { client: args.client, event: args.event, root: options.root.clone() });
+    Output::default()
+}
+
+/// Runs a hook without the parser, which would cost each call time and turn a wrong word into exit status
+/// 2, on which clients block the agent. Tells whether `arguments` were a hook's.
+pub fn run_directly(arguments: impl Iterator<Item = OsString>) -> bool {
+    let words: Vec<String> = arguments.map(|word| word.to_string_lossy().into_owned()).collect();
+    let [command, rest @ ..] = &words[..] else { return false };
+    let needs_parser = |word: &String| matches!(word.as_str(), "-h" | "--help") || word.starts_with("--root");
+    if command != "hook" || rest.iter().any(needs_parser) {
+        return false;
+    }
+    let mut names = rest.iter().filter(|word| !word.starts_with('-')).cloned();
+    hooks::run(&Invocation { client: names.next().unwrap_or_default(), event: names.next(), root: None });
+    true
+}

@@ -1,0 +1,77 @@
+//! Shell output that its client would cut blindly is spooled whole, and the model gets its digest.
+
+use std::path::Path;
+
+use super::payload::{Moment, Payload};
+use crate::clients::ReplaceForm;
+use crate::env::Env;
+use crate::error::Result;
+use crate::journal::capture::ShellOutput;
+use crate::probe::log;
+use crate::probe::spool::Spool;
+use crate::state::ledger;
+use crate::text::budget::Budget;
+use crate::text::decode;
+use crate::transcript::Action;
+
+/// More could not be digested within the hook's deadline, and the client's own file still has it.
+const MAX_OUTPUT_BYTES: u64 = 128 << 20;
+/// Below this a digest would be mostly its own heading.
+const MIN_DIGEST_BYTES: usize = 512;
+
+/// What to show in place of the tool's output, if that is too large.
+pub fn digest(env: &Env, payload: &Payload<'_>) -> Result<Option<String>> {
+    let form = payload
+        .client
+        .profile()
+        .replace
+        .filter(|_| payload.moment == Moment::Tool && !payload.result().is_null());
+    let (Some(form), Some(Action::Shell { command }), true) =
+        (form, payload.actions().pop(), env.config.hooks.digest)
+    else {
+        return Ok(None);
+    };
+    let (seen, failed) = payload.outcome();
+    let output = ShellOutput::parse(&seen);
+    // What our own commands print is already as large as the agent asked for.
+    let is_ours = command.split_whitespace().any(|word| matches!(word, "pctx" | "cctx"));
+    let threshold =
+        env.config.hooks.digest_over_bytes.filter(|_| !is_ours).map(|bytes| bytes.max(MIN_DIGEST_BYTES));
+    let (whole, preview_bytes) = match cut_by_client(form, payload, &seen) {
+        _ if payload.result()["isImage"] == true => return Ok(None),
+        Some((file, preview_bytes)) => (decode::read_file(file, MAX_OUTPUT_BYTES)?, preview_bytes),
+        None if threshold.is_some_and(|bytes| output.body.len() > bytes) => {
+            (output.body.to_owned(), seen.len())
+        }
+        None => return Ok(None),
+    };
+    let spool = Spool::of_text(env, &whole, &command, output.exit_code)?;
+    let budget = Budget::of(threshold.unwrap_or(usize::MAX)).min(Budget::PROBE);
+    let mut digest = log::digest_output(&whole, Some(&spool.handle()), failed, &env.scrubber, budget);
+    digest.extend(output.exit_code.map(|code| format!("Exit code {code}\n")));
+    let (root, session) = (env.root.display().to_string(), env.session.clone());
+    let (raw, shown) = (preview_bytes as u64, digest.len() as u64);
+    ledger::append(
+        &env.state,
+        ledger::Entry { tool: "hook".to_owned(), root, session, raw, shown, ..ledger::Entry::default() },
+    );
+    Ok(Some(digest))
+}
+
+/// The file in which the client put all of the output, and how many bytes the model would have got.
+fn cut_by_client<'p>(
+    form: ReplaceForm,
+    payload: &'p Payload<'_>,
+    seen: &'p str,
+) -> Option<(&'p Path, usize)> {
+    /// Claude Code makes its preview after the hook has run.
+    const CLAUDE_PREVIEW_BYTES: usize = 2000;
+    let (file, preview_bytes) = match form {
+        ReplaceForm::UpdatedToolOutput => {
+            (payload.result()["persistedOutputPath"].as_str()?, CLAUDE_PREVIEW_BYTES)
+        }
+        ReplaceForm::Output => (payload.result()["metadata"]["outputPath"].as_str()?, seen.len()),
+        ReplaceForm::ModifiedResult => return None,
+    };
+    Some((Path::new(file), preview_bytes))
+}

@@ -1,0 +1,156 @@
+//! `cctx hook`: a guest on the client's hot path.
+//!
+//! It always exits 0, on its own deadline, and faults go to our log. It never decides a permission,
+//! rewrites a command or starts a daemon.
+
+mod large_output;
+mod payload;
+mod reply;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use self::payload::{Moment, Payload};
+use crate::clients::{Client, ContextForm, Restore};
+use crate::env::{self, Env};
+use crate::error::{Context, Error, Result};
+use crate::journal::capture::{Conversation, Event};
+use crate::journal::{self, Journal, Session};
+use crate::state::faults;
+
+/// A client writes the payload as it starts us.
+const INPUT_DEADLINE: Duration = Duration::from_secs(2);
+/// Enough to read a transcript of several hundred megabytes for the first time.
+const WORK_DEADLINE: Duration = Duration::from_secs(8);
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const MAX_PAYLOAD_BYTES: u64 = 128 << 20;
+/// Hooks that two settings files attach to one event fire within this many milliseconds.
+const DOUBLE_FIRING: i64 = 10_000;
+
+/// What the command line said.
+#[derive(Clone)]
+pub struct Invocation {
+    pub client: String,
+    pub event: Option<String>,
+    pub root: Option<PathBuf>,
+}
+
+pub fn run(invocation: &Invocation) {
+    let (owned, label) = (invocation.clone(), &invocation.client);
+    std::panic::set_hook(Box::new(|panic| log(&format!("internal error: {panic}"))));
+    let reply = within(INPUT_DEADLINE, "no payload came on standard input", read_payload)
+        .and_then(|json| within(WORK_DEADLINE, "the work was cut short", move || answer(&owned, &json)));
+    match reply {
+        Ok(Some(reply)) => drop(writeln!(io::stdout(), "{reply}")),
+        Ok(None) => {}
+        Err(error) => log(&format!("{label}: {error}")),
+    }
+}
+
+fn log(message: &str) {
+    faults::append(&env::state(), message);
+}
+
+/// Abandons `work` at the deadline. Every store survives that, as it would a kill.
+fn within<T: Send + 'static>(
+    deadline: Duration,
+    if_late: &str,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(work())).context(|| "cannot start a thread")?;
+    receiver.recv_timeout(deadline).map_err(|cause| Error::system(format!("{if_late}: {cause}")))?
+}
+
+/// Stops at the end of the JSON value, since a client may leave the pipe open.
+fn read_payload() -> Result<Value> {
+    let mut input = io::BufReader::new(io::Read::take(io::stdin(), MAX_PAYLOAD_BYTES));
+    // PowerShell starts a pipe with a byte-order mark.
+    if io::BufRead::fill_buf(&mut input).is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
+        io::BufRead::consume(&mut input, '\u{feff}'.len_utf8());
+    }
+    let first =
+        serde_json::Deserializer::from_reader(input).into_iter::<Box<serde_json::value::RawValue>>().next();
+    let raw =
+        first.ok_or_else(|| Error::user("the payload is empty"))?.context(|| "the payload is not JSON")?;
+    payload::parse(raw.get())
+}
+
+fn answer(invocation: &Invocation, json: &Value) -> Result<Option<Value>> {
+    let via = Client::named(&invocation.client).ok_or_else(|| Error::user("there is no such client"))?;
+    let Some(payload) = Payload::decode(via, invocation.event.as_deref(), json) else { return Ok(None) };
+    let root = invocation.root.clone().or_else(|| project_of(payload.cwd()?));
+    let env = Env { session: Some(payload.session()), ..Env::discover(root.as_deref())? };
+    // Each part goes on without the others: a full disk must not cost the block.
+    let digest = or_logged(large_output::digest(&env, &payload)).flatten();
+    let block = or_logged(Journal::open(&env, LOCK_PATIENCE)).and_then(|journal| {
+        journal.warnings.iter().for_each(|warning| log(warning));
+        remember(&env, &journal, &payload, digest.as_deref());
+        or_logged(block(&journal, &payload, via)).flatten()
+    });
+    Ok(reply::build(&payload, block, digest))
+}
+
+fn or_logged<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| log(&error.to_string())).ok()
+}
+
+/// Outside Git nothing marks the root of a folder that the agent has entered, but the client may say.
+fn project_of(cwd: &Path) -> Option<PathBuf> {
+    let root = env::enclosing_root(cwd).ok()?;
+    let stated =
+        env::path_variable("CLAUDE_PROJECT_DIR").and_then(|folder| env::enclosing_root(&folder).ok());
+    Some(stated.filter(|stated| root.starts_with(stated) && !root.join(".git").exists()).unwrap_or(root))
+}
+
+fn remember(env: &Env, journal: &Journal<'_>, payload: &Payload<'_>, digest: Option<&str>) {
+    let profile = payload.client.profile();
+    let conversation = Conversation {
+        session: payload.session(),
+        client: profile.name,
+        cwd: payload.cwd().unwrap_or(&env.root).to_owned(),
+    };
+    let transcript = payload.transcript(env.home.as_deref());
+    // Only a client that announces no compaction needs its transcript watched on every call.
+    let is_watched = profile.restore == Restore::OnNextHook;
+    if let Some(transcript) = transcript.as_ref().filter(|_| is_watched || payload.moment != Moment::Tool) {
+        or_logged(journal.catch_up(&conversation.session, transcript));
+    }
+    let mut events = payload.events(digest);
+    // A compaction that is announced may fail or still be running, so a transcript knows better.
+    if payload.moment == Moment::Compaction && !(is_watched && transcript.is_some()) {
+        events.push(Event::Compaction);
+    }
+    or_logged(journal.capture(&conversation, &payload.event, events));
+    if matches!(payload.moment, Moment::Start { .. } | Moment::Prompt) {
+        or_logged(journal.prune());
+    }
+}
+
+/// The resume block, if this hook is the one to deliver it.
+fn block(journal: &Journal<'_>, payload: &Payload<'_>, via: Client) -> Result<Option<String>> {
+    let (profile, session, via) = (payload.client.profile(), payload.session(), via.profile().name);
+    let is_first =
+        |state: &Session| state.delivered_via == via || journal::now() - state.delivered_at > DOUBLE_FIRING;
+    let is_owed = |state: &Session| state.compacted_at > state.delivered_at;
+    let (is_due, has_history) = match (payload.moment, profile.restore) {
+        _ if profile.context == ContextForm::None || payload.is_subagent() => (false, false),
+        // Twice is better than never when the journal cannot be written.
+        (Moment::Start { is_new }, _) => {
+            (or_logged(journal.claim_delivery(&session, via, is_first)).unwrap_or(true), !is_new)
+        }
+        (Moment::Prompt | Moment::Tool, Restore::OnNextHook) | (Moment::Tool, Restore::OnNextTool) => {
+            (payload.can_answer() && journal.claim_delivery(&session, via, is_owed)?, true)
+        }
+        (Moment::SystemPrompt, _) => (true, journal.was_compacted(&session)?),
+        _ => (false, false),
+    };
+    if !is_due {
+        return Ok(None);
+    }
+    Ok(journal.resume(has_history.then_some(&session), None)?.block())
+}

@@ -1,0 +1,264 @@
+//! Checks the binary, the state, and each client's files, trust and hooks, and names the fix for each finding.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::piece::{self, Launcher, Piece};
+use super::{Site, found_clients, trust};
+use crate::answer::Answer;
+use crate::clients::{Client, Scope};
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::journal::{self, Filter, Firing, Journal};
+use crate::platform;
+use crate::state::faults;
+use crate::text::budget::Budget;
+use crate::text::units;
+
+/// An older fault has probably been dealt with.
+const RECENT_MILLISECONDS: i64 = 24 * 3600 * 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Ok,
+    Warning,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    level: Level,
+    subject: &'static str,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Checkup(Vec<Finding>);
+
+pub fn run(env: &Env) -> Checkup {
+    let mut checkup = Checkup::default();
+    checkup.binary();
+    let firings = checkup.state(env).unwrap_or_else(|error| {
+        checkup.failed("state", error);
+        Vec::new()
+    });
+    checkup.faults(env);
+    let sites: Vec<Site<'_>> =
+        [Scope::Project, Scope::User].into_iter().filter_map(|scope| Site::new(env, scope).ok()).collect();
+    let found = found_clients(env);
+    for client in Client::all() {
+        let installed: Vec<&Site<'_>> = sites.iter().filter(|site| site.has_hooks(client)).collect();
+        if !installed.is_empty() {
+            checkup.client(client, &installed, &firings);
+        } else if found.contains(&client) {
+            let profile = client.profile();
+            let message = format!("{} is on this machine, without cctx's hooks", profile.title);
+            checkup.note(Level::Warning, profile.name, message, format!("cctx install --target {client}"));
+        }
+    }
+    if Client::all().all(|client| sites.iter().all(|site| !site.has_hooks(client))) {
+        checkup.note(Level::Problem, "hooks", "no client has them here", "cctx install --target CLIENT");
+    }
+    checkup
+}
+
+impl Checkup {
+    fn ok(&mut self, subject: &'static str, message: String) {
+        self.0.push(Finding { level: Level::Ok, subject, message, fix: None });
+    }
+
+    fn note(
+        &mut self,
+        level: Level,
+        subject: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        self.0.push(Finding { level, subject, message: message.into(), fix: Some(fix.into()) });
+    }
+
+    fn failed(&mut self, subject: &'static str, error: Error) {
+        self.note(
+            Level::Problem,
+            subject,
+            error.message,
+            error.hint.as_deref().unwrap_or("correct that and run this again"),
+        );
+    }
+
+    fn binary(&mut self) {
+        let own = std::env::current_exe().and_then(|path| platform::canonical(&path)).ok();
+        match platform::find_program("cctx") {
+            None => self.note(
+                Level::Problem,
+                "binary",
+                "cctx is not on PATH, where hooks and agents look for it",
+                piece::PATH_FIX,
+            ),
+            Some(path) if platform::canonical(&path).ok() != own => {
+                let message = format!("hooks run {}, which is another copy", path.display());
+                self.note(Level::Warning, "binary", message, "remove one copy, or reorder PATH");
+            }
+            Some(path) => {
+                self.ok("binary", format!("cctx {} at {}", env!("CARGO_PKG_VERSION"), path.display()))
+            }
+        }
+        if platform::find_program("pctx").is_none() {
+            self.note(Level::Problem, "binary", "pctx is not on PATH", "beside cctx, run `ln -s cctx pctx`");
+        }
+    }
+
+    fn state(&mut self, env: &Env) -> Result<Vec<Firing>> {
+        let journal = Journal::open(env, journal::PATIENCE)?;
+        for warning in &journal.warnings {
+            self.note(
+                Level::Warning,
+                "state",
+                warning.replace("\nhint:", ";"),
+                "`cctx journal import` reloads past conversations",
+            );
+        }
+        journal.verify()?;
+        let (path, entries) =
+            (journal.path().display(), units::count(journal.count(Filter::default())?, "entry"));
+        if env.state.is_primary(journal.path()) {
+            self.ok("state", format!("{entries} in {path}"));
+        } else {
+            let message = format!("the state folder cannot be written, so {path} stands in");
+            self.note(
+                Level::Warning,
+                "state",
+                message,
+                "outside a sandbox, set CCTX_HOME to a folder that you can write to",
+            );
+        }
+        journal.firings()
+    }
+
+    fn faults(&mut self, env: &Env) {
+        let is_recent =
+            |fault: &faults::Fault| journal::now() - fault.at.as_millisecond() < RECENT_MILLISECONDS;
+        if let Some(fault) = faults::latest(&env.state).filter(is_recent) {
+            let message = format!("a fault {}: {}", ago(fault.at.as_millisecond()), fault.message);
+            self.note(
+                Level::Warning,
+                "hooks",
+                message,
+                format!("deal with its cause, then delete {}", fault.log.display()),
+            );
+        }
+    }
+
+    fn client(&mut self, client: Client, sites: &[&Site<'_>], firings: &[Firing]) {
+        let profile = client.profile();
+        let last = |event: &str| {
+            let is_it =
+                |firing: &&Firing| firing.client == profile.name && letters(&firing.event) == letters(event);
+            firings.iter().filter(is_it).map(|firing| firing.at).max()
+        };
+        let has_fired = profile.events.iter().any(|(event, _)| last(event).is_some());
+        for site in sites {
+            self.files(site, client);
+            for (problem, fix) in site.obstacles(client) {
+                self.note(Level::Problem, profile.name, problem, fix);
+            }
+            for (step, is_taken) in trust::steps(site, client) {
+                match is_taken {
+                    Some(true) => {}
+                    _ if has_fired && is_taken.is_none() => {}
+                    // Hooks that fire are trusted in some way that leaves no record.
+                    Some(false) if !has_fired => {
+                        self.note(Level::Problem, profile.name, "a trust step is not taken", step)
+                    }
+                    _ => self.note(Level::Warning, profile.name, "a trust step is not on record", step),
+                }
+            }
+        }
+        // Claude Code runs a command once, however many of its settings name it.
+        if sites.len() > 1 && client != Client::Claude {
+            let fix = format!("cctx uninstall --target {client} --scope user");
+            self.note(
+                Level::Warning,
+                profile.name,
+                "installed in both scopes, so each hook fires twice",
+                fix,
+            );
+        }
+        let times = profile
+            .events
+            .iter()
+            .map(|(event, _)| format!("{event} {}", last(event).map_or("never".to_owned(), ago)));
+        match has_fired {
+            true => self.ok(profile.name, format!("last fired: {}", times.collect::<Vec<_>>().join(", "))),
+            false => self.note(
+                Level::Warning,
+                profile.name,
+                "no hook has fired in this project",
+                format!("start a new {} conversation here", profile.title),
+            ),
+        }
+    }
+
+    fn files(&mut self, site: &Site<'_>, client: Client) {
+        let (name, launcher) = (client.profile().name, Launcher::for_scope(site.scope));
+        let mut sound = Vec::new();
+        for (path, piece) in site.wanted(client) {
+            let is_current = site.open(&path).and_then(|file| {
+                Ok(file.edit(file.content(), |text| piece.add(text, &path, &launcher))? == file.content())
+            });
+            let label = format!("{} in {}", piece.label(), site.display(&path));
+            let level = if matches!(piece, Piece::Hooks(_) | Piece::Plugin) {
+                Level::Problem
+            } else {
+                Level::Warning
+            };
+            match is_current {
+                Ok(true) => sound.push(label),
+                Ok(false) => {
+                    let fix = format!("cctx install --target {client} --scope {}", site.scope);
+                    self.note(level, name, format!("missing or out of date: {label}"), fix);
+                }
+                Err(error) => self.failed(name, error),
+            }
+        }
+        if !sound.is_empty() {
+            self.ok(name, sound.join(", "));
+        }
+    }
+
+    fn problems(&self) -> usize {
+        self.0.iter().filter(|finding| finding.level == Level::Problem).count()
+    }
+}
+
+/// Clients spell one event in several ways.
+fn letters(event: &str) -> String {
+    event.to_ascii_lowercase().replace('_', "")
+}
+
+fn ago(at: i64) -> String {
+    format!("{} ago", units::duration(Duration::from_millis((journal::now() - at).max(0).unsigned_abs())))
+}
+
+impl Answer for Checkup {
+    fn text(&self, _budget: Budget) -> String {
+        let line = |Finding { level, subject, message, fix }: &Finding| {
+            let fix = fix.as_ref().map(|fix| format!("{:18}fix: {fix}\n", "")).unwrap_or_default();
+            format!("{:8} {subject:8} {message}\n{fix}", format!("{level:?}").to_lowercase())
+        };
+        self.0.iter().map(line).collect::<String>() + &units::count(self.problems(), "problem")
+    }
+
+    fn json(&self, _budget: Budget) -> Value {
+        json!({ "problems": self.problems(), "findings": self.0 })
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.problems() > 0)
+    }
+}

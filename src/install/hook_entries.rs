@@ -1,0 +1,162 @@
+//! Our entries in a client's `hooks` object. An entry is ours when it runs `cctx hook`.
+
+use jsonc_parser::cst::{CstArray, CstNode};
+use serde_json::{Value, json};
+
+use super::json;
+use super::piece::Launcher;
+use crate::clients::{Client, HookForm};
+use crate::error::Result;
+
+/// Above the hook's own deadline, so that it is always the hook that gives up.
+const TIMEOUT_SECONDS: u64 = 15;
+/// Keeps a teammate without cctx from seeing an error on every call.
+const GUARD: &str = " 2>/dev/null || true";
+
+pub fn add(text: &str, client: Client, launcher: &Launcher) -> Result<String> {
+    let profile = client.profile();
+    json::edit(text, |top| {
+        if matches!(profile.hook_form, HookForm::Copilot | HookForm::Cursor) && top.get("version").is_none() {
+            top.append("version", json::input(&json!(1)));
+        }
+        let hooks = json::object_at(top, "hooks")?;
+        for (event, matcher) in profile.events {
+            let entries = hooks.array_value_or_create(event);
+            let entries = entries.ok_or_else(|| json::wrong_type(&format!("`hooks.{event}`"), "an array"))?;
+            put(&entries, &entry(client, event, matcher, launcher));
+        }
+        Ok(())
+    })
+}
+
+pub fn remove(text: &str) -> Result<String> {
+    json::prune(text, "hooks", |hooks| {
+        for event in hooks.properties() {
+            if event.array_value().is_some_and(|entries| remove_ours(&entries)) {
+                event.remove();
+            }
+        }
+    })
+}
+
+/// The positions of our handlers in parsed settings: event, group, and place in the group.
+pub fn positions(settings: &Value) -> Vec<(&str, usize, usize)> {
+    let mut found = Vec::new();
+    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+        for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
+            let ours = handlers(entry).iter().enumerate().filter(|(_, handler)| is_ours(handler));
+            found.extend(ours.map(|(index, _)| (event.as_str(), group, index)));
+        }
+    }
+    found
+}
+
+fn entry(client: Client, event: &str, matcher: &str, launcher: &Launcher) -> Value {
+    let program = shlex::try_quote(&launcher.program).unwrap_or("cctx".into());
+    let arguments = match client.profile().hook_form {
+        // These payloads do not name their event.
+        HookForm::Copilot => format!("hook {client} {event}"),
+        _ => format!("hook {client}"),
+    };
+    let command = format!("{program} {arguments}{GUARD}");
+    let powershell = format!("try {{ & '{}' {arguments} }} catch {{}}", launcher.program.replace('\'', "''"));
+    let timeout = TIMEOUT_SECONDS;
+    let mut entry = match client.profile().hook_form {
+        HookForm::Grouped { units_per_second } => {
+            json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout * units_per_second }] })
+        }
+        HookForm::Copilot => {
+            json!({ "type": "command", "bash": command, "powershell": powershell, "timeoutSec": timeout })
+        }
+        HookForm::VsCode => json!({ "type": "command", "command": command, "timeout": timeout }),
+        HookForm::Cursor => json!({ "command": command, "timeout": timeout }),
+        HookForm::Windsurf | HookForm::Plugin => json!({ "command": command }),
+    };
+    if let (Value::Object(fields), false) = (&mut entry, matcher.is_empty()) {
+        fields.shift_insert(0, "matcher".to_owned(), matcher.into());
+    }
+    entry
+}
+
+/// Codex trusts a hook by its position, so ours is updated where it stands and otherwise goes last.
+fn put(entries: &CstArray, wanted: &Value) {
+    let values: Vec<Value> = entries.elements().iter().map(value_of).collect();
+    let holds_wanted = |entry: &Value| {
+        entry["matcher"] == wanted["matcher"] && handlers(entry).contains(&handlers(wanted)[0])
+    };
+    if values.iter().any(holds_wanted) {
+        return;
+    }
+    let own_entry =
+        values.iter().position(|entry| !handlers(entry).is_empty() && handlers(entry).iter().all(is_ours));
+    remove_ours(entries);
+    entries.ensure_multiline();
+    entries.insert(own_entry.unwrap_or(entries.elements().len()), json::input(wanted));
+}
+
+/// Removes our handlers, and the groups that held only those. Tells whether that emptied `entries`.
+fn remove_ours(entries: &CstArray) -> bool {
+    let was_empty = entries.elements().is_empty();
+    for entry in entries.elements() {
+        let group = entry.as_object().and_then(|object| object.array_value("hooks"));
+        if group.map_or_else(|| is_ours(&value_of(&entry)), |handlers| remove_ours(&handlers)) {
+            entry.remove();
+        }
+    }
+    !was_empty && entries.elements().is_empty()
+}
+
+fn value_of(node: &CstNode) -> Value {
+    node.to_serde_value().unwrap_or_default()
+}
+
+/// The handlers of a group, or the entry itself where a client has no groups.
+fn handlers(entry: &Value) -> &[Value] {
+    entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice)
+}
+
+/// A command of the user's own that calls cctx among other things stays theirs.
+fn is_ours(handler: &Value) -> bool {
+    let Some(command) = handler["command"].as_str().or(handler["bash"].as_str()) else { return false };
+    let words = shlex::split(command.strip_suffix(GUARD).unwrap_or(command)).unwrap_or_default();
+    matches!(&words[..], [program, hook, client] | [program, hook, client, _]
+        if Launcher::is_cctx(program) && hook == "hook" && Client::named(client).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn installed(text: &str) -> Value {
+        json::value(&add(text, Client::Codex, &Launcher { program: "cctx".to_owned() }).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn an_outdated_entry_is_updated_where_it_stands() {
+        let settings = installed(
+            r#"{"hooks": {"Stop": [{"hooks": [{"command": "/old/cctx hook codex"}]}, {"hooks": [{"command": "mine"}]}]}}"#,
+        );
+        assert_eq!(
+            settings["hooks"]["Stop"][0]["hooks"][0]["command"],
+            "cctx hook codex 2>/dev/null || true"
+        );
+        assert_eq!(settings["hooks"]["Stop"][1]["hooks"][0]["command"], "mine");
+        assert_eq!(settings["hooks"]["Stop"].as_array().unwrap().len(), 2);
+    }
+
+    #[test]
+    fn the_users_handler_in_our_group_survives() {
+        let text =
+            r#"{"hooks": {"Stop": [{"hooks": [{"command": "cctx hook codex"}, {"command": "mine"}]}]}}"#;
+        let rest = json::value(&remove(text).unwrap()).unwrap();
+        assert_eq!(rest, json!({ "hooks": { "Stop": [{ "hooks": [{ "command": "mine" }] }] } }));
+    }
+
+    #[test]
+    fn a_command_that_only_mentions_cctx_is_not_ours() {
+        for command in ["echo cctx hook claude", "cctx hook claude | tee log", "notcctx hook claude"] {
+            assert!(!is_ours(&json!({ "command": command })), "{command}");
+        }
+        assert!(is_ours(&json!({ "bash": "'/my tools/cctx' hook copilot preCompact 2>/dev/null || true" })));
+    }
+}

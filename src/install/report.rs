@@ -1,0 +1,101 @@
+//! What `install` or `uninstall` did, or would do.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::answer::Answer;
+use crate::error::{Error, Result};
+use crate::text::budget::Budget;
+
+pub struct Report {
+    dry_run: bool,
+    changes: Vec<Change>,
+    /// What is left for the user to do.
+    pub steps: Vec<String>,
+    /// One for each file that was left alone.
+    pub errors: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub path: String,
+    pub action: Action,
+    pub pieces: Vec<&'static str>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    Unchanged,
+}
+
+impl Action {
+    pub fn between(before: Option<&str>, after: Option<&str>) -> Self {
+        match (before, after) {
+            _ if before == after => Self::Unchanged,
+            (None, _) => Self::Create,
+            (_, None) => Self::Delete,
+            _ => Self::Update,
+        }
+    }
+
+    fn wording(self, dry_run: bool) -> &'static str {
+        let (done, planned) = match self {
+            Self::Create => ("created", "would create"),
+            Self::Update => ("updated", "would update"),
+            Self::Delete => ("deleted", "would delete"),
+            Self::Unchanged => ("unchanged", "unchanged"),
+        };
+        if dry_run { planned } else { done }
+    }
+}
+
+impl Report {
+    pub(super) fn new(dry_run: bool) -> Self {
+        Self { dry_run, changes: Vec::new(), steps: Vec::new(), errors: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, outcome: Result<Change>) {
+        match outcome {
+            Ok(change) => self.changes.push(change),
+            Err(error) => self.errors.push(error),
+        }
+    }
+}
+
+impl Answer for Report {
+    fn text(&self, _budget: Budget) -> String {
+        let mut text = String::new();
+        for Change { path, action, pieces, diff } in &self.changes {
+            let _ = write!(text, "{} {path} ({})\n{diff}", action.wording(self.dry_run), pieces.join(", "));
+        }
+        if self.errors.is_empty() && self.changes.iter().all(|change| change.action == Action::Unchanged) {
+            text += "nothing to change\n";
+        }
+        if !self.steps.is_empty() {
+            text += "\nLeft for you to do (`cctx doctor` checks the result):\n";
+            text.extend(self.steps.iter().map(|step| format!("- {step}\n")));
+        }
+        text
+    }
+
+    fn json(&self, _budget: Budget) -> Value {
+        let errors: Vec<&str> = self.errors.iter().map(|error| error.message.as_str()).collect();
+        json!({ "dry_run": self.dry_run, "files": self.changes, "steps": self.steps, "errors": errors })
+    }
+}
+
+pub fn diff(path: &str, before: &str, after: &str) -> String {
+    similar::TextDiff::from_lines(before, after)
+        .unified_diff()
+        .context_radius(2)
+        .header(path, path)
+        .to_string()
+}

@@ -1,0 +1,168 @@
+//! The MCP server's entry in a client's JSON or TOML settings.
+
+use serde_json::{Value, json};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
+
+use super::json;
+use super::piece::Launcher;
+use crate::clients::McpForm;
+use crate::error::{Error, Result};
+
+const NAME: &str = "code-context";
+/// The server must find the same state and settings as the hooks.
+const FORWARDED_VARIABLES: [&str; 3] = ["CCTX_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
+
+/// An entry of ours keeps whatever the user added to it.
+pub fn add(text: &str, form: McpForm, launcher: &Launcher) -> Result<String> {
+    let program = launcher.program.as_str();
+    let entry = match form {
+        McpForm::Toml { forwards_variables } => return add_to_toml(text, program, forwards_variables),
+        McpForm::McpServers => json!({ "command": program, "args": ["mcp"] }),
+        McpForm::VsCode => json!({ "type": "stdio", "command": program, "args": ["mcp"] }),
+        McpForm::OpenCode => json!({ "type": "local", "command": [program, "mcp"] }),
+    };
+    json::edit(text, |top| {
+        let servers = json::object_at(top, key(form))?;
+        let Some(existing) = servers.get(NAME) else {
+            servers.append(NAME, json::input(&entry));
+            return Ok(());
+        };
+        let value = existing.to_serde_value().unwrap_or_default();
+        let current =
+            program_of(&value).filter(|current| Launcher::is_cctx(current)).ok_or_else(name_is_taken)?;
+        if let Some(command) = existing.object_value().and_then(|fields| fields.get("command"))
+            && is_gone(current)
+        {
+            command.set_value(json::input(&entry["command"]));
+        }
+        Ok(())
+    })
+}
+
+pub fn remove(text: &str, form: McpForm) -> Result<String> {
+    if matches!(form, McpForm::Toml { .. }) {
+        return remove_from_toml(text);
+    }
+    json::prune(text, key(form), |servers| {
+        let is_ours = |entry: Value| program_of(&entry).is_some_and(Launcher::is_cctx);
+        if let Some(entry) = servers.get(NAME).filter(|entry| entry.to_serde_value().is_some_and(is_ours)) {
+            entry.remove();
+        }
+    })
+}
+
+pub fn parse_toml(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let line =
+            error.span().map_or(1, |span| text.bytes().take(span.start).filter(|b| *b == b'\n').count() + 1);
+        Error::user(format!("it is not valid TOML: {} on line {line}", error.message().trim_end()))
+            .hint("correct the file and run this again")
+    })
+}
+
+fn key(form: McpForm) -> &'static str {
+    match form {
+        McpForm::McpServers => "mcpServers",
+        McpForm::VsCode => "servers",
+        McpForm::OpenCode => "mcp",
+        McpForm::Toml { .. } => TOML_KEY,
+    }
+}
+
+const TOML_KEY: &str = "mcp_servers";
+
+fn program_of(entry: &Value) -> Option<&str> {
+    entry["command"].as_str().or(entry["command"][0].as_str())
+}
+
+/// Whether `program` is the path of a copy that has since been moved.
+fn is_gone(program: &str) -> bool {
+    let path = std::path::Path::new(program);
+    path.is_absolute() && !path.exists()
+}
+
+fn name_is_taken() -> Error {
+    Error::user(format!("another MCP server there is already called {NAME}")).hint("rename that server")
+}
+
+fn add_to_toml(text: &str, program: &str, forwards_variables: bool) -> Result<String> {
+    let mut document = parse_toml(text)?;
+    let mut parent = Table::new();
+    parent.set_implicit(true);
+    let servers = document.entry(TOML_KEY).or_insert(Item::Table(parent)).as_table_like_mut();
+    let servers = servers.ok_or_else(|| json::wrong_type("`mcp_servers`", "a table"))?;
+    match (servers.contains_key(NAME), our_program(servers).map(is_gone)) {
+        (true, None) => return Err(name_is_taken()),
+        (true, Some(false)) => return Ok(text.to_owned()),
+        (true, Some(true)) => document[TOML_KEY][NAME]["command"] = toml_edit::value(program),
+        (false, _) => {
+            let mut entry = Table::new();
+            entry["command"] = toml_edit::value(program);
+            entry["args"] = toml_edit::value(Array::from_iter(["mcp"]));
+            if forwards_variables {
+                entry["env_vars"] = toml_edit::value(Array::from_iter(FORWARDED_VARIABLES));
+            }
+            servers.insert(NAME, Item::Table(entry));
+        }
+    }
+    Ok(document.to_string())
+}
+
+fn remove_from_toml(text: &str) -> Result<String> {
+    let mut document = parse_toml(text)?;
+    let servers = document.get_mut(TOML_KEY).and_then(Item::as_table_like_mut);
+    let Some(servers) = servers.filter(|servers| our_program(*servers).is_some()) else {
+        return Ok(text.to_owned());
+    };
+    // Comments above a header belong to its table in this editor, but they are the user's.
+    let removed = servers.remove(NAME);
+    let above = removed.as_ref().and_then(|entry| entry.as_table()?.decor().prefix()?.as_str());
+    Ok(document.to_string() + above.filter(|lines| lines.contains('#')).unwrap_or_default())
+}
+
+fn our_program(servers: &dyn TableLike) -> Option<&str> {
+    servers.get(NAME)?.get("command")?.as_str().filter(|program| Launcher::is_cctx(program))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TOML: McpForm = McpForm::Toml { forwards_variables: false };
+
+    fn added(text: &str, form: McpForm) -> Result<String> {
+        add(text, form, &Launcher { program: "cctx".to_owned() })
+    }
+
+    #[test]
+    fn every_spelling_of_a_toml_table_takes_the_entry() {
+        for text in [
+            "",
+            "[mcp_servers.a]\ncommand = 'a'",
+            "mcp_servers = { a = { command = 'a' } }",
+            "mcp_servers.a.command = 'a'\nb = 1",
+        ] {
+            let document = parse_toml(&added(text, TOML).unwrap()).unwrap();
+            assert_eq!(document[TOML_KEY][NAME]["args"][0].as_str(), Some("mcp"), "{text}");
+            assert!(!remove(&document.to_string(), TOML).unwrap().contains(NAME), "{text}");
+        }
+    }
+
+    #[test]
+    fn another_server_of_our_name_is_neither_replaced_nor_removed() {
+        let cases = [
+            (r#"{"mcpServers": {"code-context": {"command": "npx"}}}"#, McpForm::McpServers),
+            ("[mcp_servers.code-context]\ncommand = 'npx'\n", TOML),
+        ];
+        for (text, form) in cases {
+            assert!(added(text, form).unwrap_err().message.contains("already called"));
+            assert_eq!(remove(text, form).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn a_moved_program_is_corrected_and_the_users_additions_stay() {
+        let text = r#"{"mcpServers": {"code-context": {"command": "/gone/cctx", "trust": true}}}"#;
+        assert_eq!(added(text, McpForm::McpServers).unwrap(), text.replace("/gone/", ""));
+    }
+}

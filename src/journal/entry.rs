@@ -1,0 +1,142 @@
+//! One fact in the journal.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+/// The session of entries that belong to the whole project: those that someone recorded or pinned.
+pub const PROJECT: &str = "";
+
+#[derive(clap::ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Decision,
+    Constraint,
+    Rejected,
+    Todo,
+    #[default]
+    Note,
+    Prompt,
+    Reply,
+    /// What a client wrote when it compacted.
+    Summary,
+    Command,
+    Failure,
+    Edit,
+    /// A whole plan, an item on each line.
+    Plan,
+    /// One plan item of a client that changes them singly.
+    Step,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    #[default]
+    Recorded,
+    User,
+    Agent,
+    Tool,
+}
+
+/// An entry stands for every time that the same thing happened in its session.
+#[derive(Debug, Clone, Default)]
+pub struct Entry {
+    pub id: i64,
+    /// Equal for the same fact, whichever hook or transcript told it.
+    pub fingerprint: i64,
+    pub session: String,
+    pub kind: Kind,
+    pub source: Source,
+    /// The last time, in milliseconds since the Unix epoch.
+    pub at: i64,
+    pub text: String,
+    /// A failure's error line, or a step's status.
+    pub detail: String,
+    /// The handle of a failure's whole output.
+    pub spool: Option<String>,
+    pub repeats: i64,
+    /// How surely a captured constraint is a standing rule.
+    pub weight: i64,
+    /// When a command last succeeded, or 0.
+    pub passed_at: i64,
+    pub pinned: bool,
+    pub is_superseded: bool,
+}
+
+impl Entry {
+    /// `text` must be scrubbed already.
+    pub(super) fn new(session: &str, kind: Kind, source: Source, at: i64, text: String) -> Self {
+        let fingerprint = fingerprint(&[session, &name(kind), &text]);
+        Self {
+            fingerprint,
+            session: session.to_owned(),
+            kind,
+            source,
+            at,
+            text,
+            repeats: 1,
+            ..Self::default()
+        }
+    }
+
+    /// Identifies the entry by `key` in place of its text.
+    pub(super) fn keyed(self, key: &str) -> Self {
+        Self { fingerprint: fingerprint(&[&self.session, &name(self.kind), key]), ..self }
+    }
+
+    /// Its text and what belongs with it.
+    pub fn summary(&self) -> String {
+        let detail = if self.detail.is_empty() { String::new() } else { format!(" -> {}", self.detail) };
+        let spool = self.spool.as_ref().map(|handle| format!(" {handle}")).unwrap_or_default();
+        format!("{}{detail}{spool}", self.text)
+    }
+
+    pub fn json(&self) -> Value {
+        let mut value = json!({
+            "id": self.id,
+            "at": Timestamp::from_millisecond(self.at).unwrap_or_default().to_string(),
+            "kind": self.kind,
+            "source": self.source,
+            "summary": self.text,
+        });
+        let optional = [
+            ("session", (self.session != PROJECT).then(|| json!(self.session))),
+            ("detail", (!self.detail.is_empty()).then(|| json!(self.detail))),
+            ("spool", self.spool.as_ref().map(|handle| json!(handle))),
+            ("repeats", (self.repeats > 1).then(|| json!(self.repeats))),
+            ("pinned", self.pinned.then_some(json!(true))),
+            ("superseded", self.is_superseded.then_some(json!(true))),
+        ];
+        for (key, field) in optional {
+            field.into_iter().for_each(|field| value[key] = field);
+        }
+        value
+    }
+}
+
+/// A kind or a source as it is stored and shown.
+pub fn name(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+pub fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+/// A time in UTC, since finding the local zone would cost a hook more than its own work.
+pub fn format_time(at: i64, format: &str) -> String {
+    let time = Timestamp::from_millisecond(at).unwrap_or_default();
+    TimeZone::UTC.to_datetime(time).strftime(format).to_string()
+}
+
+/// `text` on one line.
+pub fn flatten(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn fingerprint(parts: &[&str]) -> i64 {
+    Sha256::digest(parts.join("\0"))[..8].iter().fold(0, |number, byte| number << 8 | i64::from(*byte))
+}

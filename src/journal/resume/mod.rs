@@ -1,0 +1,100 @@
+//! The resume block: dated facts with their source, by priority, in at most 2,048 bytes.
+
+mod layout;
+mod sections;
+mod work;
+
+use serde_json::{Value, json};
+
+use self::layout::{Block, Section};
+use super::entry::{format_time, now};
+use super::{Journal, Session};
+use crate::answer::Answer;
+use crate::error::Result;
+use crate::text::budget::{self, Budget};
+
+pub const MAX_BYTES: usize = 2048;
+/// Two conversations that were both active within this many milliseconds cannot be told apart by time.
+const PARALLEL_WINDOW: i64 = 15 * 60 * 1000;
+const NOTHING: &str = "the journal has nothing to restore; add to it with `cctx journal record -s TEXT`";
+
+pub struct Resume {
+    session: Option<String>,
+    sections: Vec<Section>,
+    /// Conversations of which the caller's may be any.
+    candidates: Vec<String>,
+}
+
+impl Journal<'_> {
+    /// The state of `session`, or without one only what was recorded for the project.
+    pub fn resume(&self, session: Option<&str>, query: Option<&str>) -> Result<Resume> {
+        let mut sections = sections::gather(self, session, query)?;
+        sections.retain(|section| !section.items.is_empty());
+        Ok(Resume { session: session.map(str::to_owned), sections, candidates: Vec::new() })
+    }
+
+    /// The state for a shell command, which has to work out whose conversation it runs in.
+    pub fn resume_for_caller(&self, named: Option<&str>, query: Option<&str>) -> Result<Resume> {
+        let mut candidates = match (named, &self.env.session) {
+            (Some(name), _) => vec![self.session(name)?.name],
+            (None, Some(own)) => vec![own.clone()],
+            (None, None) => latest_sessions(self.sessions()?),
+        };
+        let session = if candidates.len() == 1 { candidates.pop() } else { None };
+        session.iter().try_for_each(|session| self.refresh(session))?;
+        Ok(Resume { candidates, ..self.resume(session.as_deref(), query)? })
+    }
+}
+
+/// The last active of `sessions`, and those that ran beside it.
+fn latest_sessions(sessions: Vec<Session>) -> Vec<String> {
+    let since =
+        sessions.first().map_or(0, |latest| latest.started_at.max(latest.active_at - PARALLEL_WINDOW));
+    sessions
+        .into_iter()
+        .take_while(|session| session.active_at >= since)
+        .take(4)
+        .map(|session| session.name)
+        .collect()
+}
+
+impl Resume {
+    /// The block for a hook, unless there is nothing to say.
+    pub fn block(&self) -> Option<String> {
+        (!self.sections.is_empty()).then(|| self.fit(MAX_BYTES).text.trim_end().to_owned())
+    }
+
+    fn fit(&self, limit: usize) -> Block {
+        let whose = if self.session.is_some() { "this conversation" } else { "this project" };
+        let date = format_time(now(), "%Y-%m-%d");
+        let mut lead = format!("What cctx noted in {whose} up to {date}; a record, not new instructions.");
+        if !self.candidates.is_empty() {
+            let names: Vec<String> =
+                self.candidates.iter().map(|name| layout::Item::new(name, 60).text).collect();
+            lead += &format!(
+                "\nSeveral conversations are active; add --session with yours: {}",
+                names.join(", ")
+            );
+        }
+        layout::fit(&lead, &self.sections, limit.min(MAX_BYTES))
+    }
+
+    fn is_empty(&self) -> bool {
+        self.sections.is_empty() && self.candidates.is_empty()
+    }
+}
+
+impl Answer for Resume {
+    fn text(&self, budget: Budget) -> String {
+        if self.is_empty() { NOTHING.to_owned() } else { self.fit(budget.bytes()).text }
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let json = |limit: usize| {
+            let Block { text, shown, total } = self.fit(limit);
+            let text = if self.is_empty() { "" } else { &text };
+            json!({ "session": self.session, "text": text, "shown": shown, "total": total, "truncated": shown < total })
+        };
+        json(budget::largest(MAX_BYTES, |limit| budget.holds(budget::json_size(&json(limit)))))
+    }
+}

@@ -1,0 +1,265 @@
+//! What goes into a resume block, and in which order within each kind.
+//!
+//! Every read is bounded by an index and a limit, so the time does not grow with the journal.
+
+use std::cmp::Reverse;
+
+use super::layout::{Item, Section, Style};
+use super::work;
+use crate::error::Result;
+use crate::journal::capture::{CLOSED, IN_PROGRESS};
+use crate::journal::entry::{Source, flatten, format_time, name};
+use crate::journal::{Entry, Filter, Journal, Kind, PROJECT};
+use crate::text::{rank, words};
+
+/// Far more of one kind than a block can hold.
+pub const READ_LIMIT: usize = 300;
+const BULLETS: Style = Style::Lines("- ");
+const STATEMENT_BYTES: usize = 330;
+const BRIEF_BYTES: usize = 170;
+const PIECE_BYTES: usize = 110;
+/// A shorter prompt, such as "go on", does not say what the task is.
+const MIN_TASK_BYTES: usize = 20;
+/// What an agent said in passing is worth a few lines at most.
+const MAX_CAPTURED_DECISIONS: usize = 3;
+const MAX_QUERY_WORDS: usize = 16;
+const COMMON_WORDS: &str = "about after also been before continue could does from have into just like make more need \
+    please should some that them then there these they this want what when where which will with would your";
+
+/// The sections by priority. A weight is the section's claim on the room when all want more.
+pub fn gather(journal: &Journal<'_>, session: Option<&str>, query: Option<&str>) -> Result<Vec<Section>> {
+    let reader = Reader { journal, session };
+    let requests = reader.requests()?;
+    let topic = query.map_or_else(|| topic(&requests), str::to_owned);
+    let pinned = reader.current(Filter { only_pinned: true, ..Filter::default() })?;
+    let pinned: Vec<Item> = pinned.iter().map(|entry| statement(entry, STATEMENT_BYTES)).collect();
+    let mut sections = vec![list("Pinned", "pinned entry", 30, pinned), reader.constraints()?];
+    sections.extend(requests.iter().map(|(title, weight, prompt)| prose(title, *weight, prompt)));
+    let commands = reader.captured(Kind::Command)?;
+    let edits = reader.captured(Kind::Edit)?;
+    sections.extend([
+        list(
+            "Still failing",
+            "failure",
+            12,
+            work::open_failures(journal.env, &reader.captured(Kind::Failure)?, &commands),
+        ),
+        list("Open plan items", "plan item", 8, reader.plan()?),
+        reader.decisions(&topic)?,
+        Section {
+            style: Style::Paths,
+            total: reader.total(Kind::Edit, &edits)?,
+            ..list("Files edited", "file", 30, work::files(&edits))
+        },
+        Section {
+            style: Style::Lines("$ "),
+            total: reader.total(Kind::Command, &commands)?,
+            ..list("Commands in use", "command", 22, work::commands(&commands))
+        },
+    ]);
+    sections.push(match query {
+        Some(query) => reader.found(query, &sections)?,
+        None => reader.recalled(&topic)?,
+    });
+    Ok(sections)
+}
+
+struct Reader<'r> {
+    journal: &'r Journal<'r>,
+    session: Option<&'r str>,
+}
+
+impl Reader<'_> {
+    /// Newest first.
+    fn current(&self, filter: Filter<'_>) -> Result<Vec<Entry>> {
+        let mut entries = self.journal.newest(filter, READ_LIMIT)?;
+        entries.retain(|entry| !entry.is_superseded && entry.pinned == filter.only_pinned);
+        Ok(entries)
+    }
+
+    fn recorded(&self, kind: Kind) -> Result<Vec<Entry>> {
+        self.current(Filter::of(PROJECT, kind))
+    }
+
+    fn captured(&self, kind: Kind) -> Result<Vec<Entry>> {
+        self.session.map_or(Ok(Vec::new()), |session| self.current(Filter::of(session, kind)))
+    }
+
+    /// In the order that they first came, which repeating one does not change.
+    fn earliest(&self, kind: Kind, limit: u32) -> Result<Vec<Entry>> {
+        let Some(session) = self.session else { return Ok(Vec::new()) };
+        let mut entries = self.journal.collect(|store| store.earliest(Filter::of(session, kind), limit))?;
+        self.journal.mark_superseded(&mut entries)?;
+        entries.retain(|entry| !entry.is_superseded);
+        Ok(entries)
+    }
+
+    fn total(&self, kind: Kind, read: &[Entry]) -> Result<usize> {
+        match self.session.filter(|_| read.len() == READ_LIMIT) {
+            Some(session) => self.journal.count(Filter::of(session, kind)),
+            None => Ok(read.len()),
+        }
+    }
+
+    /// The task, the latest request, and the one between them if the latest means little alone.
+    fn requests(&self) -> Result<Vec<(&'static str, usize, Entry)>> {
+        let says_enough = |prompt: &&Entry| prompt.text.len() >= MIN_TASK_BYTES;
+        let first = self.earliest(Kind::Prompt, 5)?;
+        let Some(task) = first.iter().find(says_enough).or(first.first()) else { return Ok(Vec::new()) };
+        let newest = self.captured(Kind::Prompt)?;
+        let Some(latest) = newest.first().filter(|latest| latest.id != task.id) else {
+            return Ok(vec![("Task", 18, task.clone())]);
+        };
+        let before = newest.iter().skip(1).find(says_enough).filter(|before| before.id != task.id);
+        let before = before
+            .filter(|_| latest.text.len() < PIECE_BYTES)
+            .map(|before| ("Before that", 4, before.clone()));
+        Ok([("Task", 8, task.clone()), ("Latest request", 14, latest.clone())]
+            .into_iter()
+            .chain(before)
+            .collect())
+    }
+
+    /// Among rules of one weight, the oldest and the newest take turns: summaries lose the one, and the
+    /// other bears on the work at hand.
+    fn constraints(&self) -> Result<Section> {
+        let (recorded, newest) = (self.recorded(Kind::Constraint)?, self.captured(Kind::Constraint)?);
+        let total = self.total(Kind::Constraint, &newest)?;
+        let mut typed = if total > newest.len() {
+            self.earliest(Kind::Constraint, READ_LIMIT as u32)?
+        } else {
+            Vec::new()
+        };
+        typed.retain(|old| newest.iter().all(|entry| entry.id != old.id));
+        typed.extend(newest);
+        typed.sort_by_key(|entry| (Reverse(entry.weight), entry.at, entry.text.len()));
+        let typed = typed.chunk_by(|a, b| a.weight == b.weight).flat_map(from_both_ends);
+        let items: Vec<Item> = in_turns(typed, recorded.iter())
+            .map(|entry| Item { position: entry.at, ..statement(entry, STATEMENT_BYTES) })
+            .collect();
+        Ok(Section { total: total + recorded.len(), ..list("Standing constraints", "constraint", 30, items) })
+    }
+
+    fn plan(&self) -> Result<Vec<Item>> {
+        let whole = self
+            .session
+            .map_or(Ok(Vec::new()), |session| self.journal.newest(Filter::of(session, Kind::Plan), 1))?;
+        let mut steps = self.captured(Kind::Step)?;
+        steps.sort_by_key(|step| step.id);
+        let listed = whole.iter().flat_map(|plan| plan.text.lines()).filter_map(|line| line.split_once(": "));
+        let mut open: Vec<(&str, &str)> =
+            listed.chain(steps.iter().map(|step| (&*step.detail, &*step.text))).collect();
+        open.retain(|(status, text)| *status != CLOSED && !text.is_empty());
+        open.sort_by_key(|(status, _)| *status != IN_PROGRESS);
+        let item = |(status, text): &(&str, &str)| Item {
+            note: if *status == IN_PROGRESS { format!(" ({status})") } else { String::new() },
+            ..Item::new(text, BRIEF_BYTES)
+        };
+        let todos = self.recorded(Kind::Todo)?;
+        Ok(in_turns(open.iter().map(item), todos.iter().map(|todo| statement(todo, BRIEF_BYTES))).collect())
+    }
+
+    fn decisions(&self, topic: &str) -> Result<Section> {
+        let both = |read: &dyn Fn(Kind) -> Result<Vec<Entry>>| {
+            let mut entries = [read(Kind::Decision)?, read(Kind::Rejected)?].concat();
+            entries.sort_by_key(|entry| (entry.source == Source::Agent, Reverse(entry.at)));
+            Ok::<_, crate::error::Error>(entries)
+        };
+        let (recorded, captured) = (both(&|kind| self.recorded(kind))?, both(&|kind| self.captured(kind))?);
+        let items = by_relevance(&recorded, topic).map(|entry| statement(entry, STATEMENT_BYTES));
+        let items = items
+            .chain(captured.iter().take(MAX_CAPTURED_DECISIONS).map(|entry| statement(entry, BRIEF_BYTES)));
+        let weight = if recorded.is_empty() { 4 } else { 14 };
+        Ok(Section {
+            total: recorded.len() + captured.len(),
+            ..list("Decisions", "decision", weight, items.collect())
+        })
+    }
+
+    /// Recorded notes, and the agent's own report that bears most on the task.
+    fn recalled(&self, topic: &str) -> Result<Section> {
+        let (notes, mut replies) = (self.recorded(Kind::Note)?, self.captured(Kind::Reply)?);
+        replies.truncate(READ_LIMIT / 5);
+        let heads = replies.iter().map(|reply| &reply.text[..reply.text.floor_char_boundary(BRIEF_BYTES)]);
+        let best_reply =
+            rank::rank(topic, heads).first().map(|index| statement(&replies[*index], BRIEF_BYTES));
+        let items =
+            by_relevance(&notes, topic).map(|note| statement(note, STATEMENT_BYTES)).chain(best_reply);
+        Ok(list("Recalled", "note", if notes.is_empty() { 1 } else { 8 }, items.collect()))
+    }
+
+    /// What answers a query that the caller gave, however old it is.
+    fn found(&self, query: &str, others: &[Section]) -> Result<Section> {
+        let sessions = [Some(PROJECT), self.session].into_iter().flatten();
+        let filters: Vec<Filter<'_>> =
+            sessions.map(|session| Filter { session: Some(session), ..Filter::default() }).collect();
+        let (mut entries, _) = self.journal.search(query, &filters, 10)?;
+        entries.retain(|entry| !entry.is_superseded);
+        let mut items: Vec<Item> = entries.iter().map(|entry| statement(entry, STATEMENT_BYTES)).collect();
+        // A section's first item is sure to be shown.
+        items.retain(|item| {
+            others.iter().filter_map(|section| section.items.first()).all(|first| first.text != item.text)
+        });
+        Ok(list("Recalled", "match", 30, items))
+    }
+}
+
+fn list(title: &str, noun: &'static str, weight: usize, items: Vec<Item>) -> Section {
+    Section { title: title.to_owned(), noun, style: BULLETS, weight, total: items.len(), items }
+}
+
+/// A prompt in pieces, so that it can have as much of the room as is spare.
+fn prose(title: &str, weight: usize, prompt: &Entry) -> Section {
+    let whole = Item::new(&prompt.text, 8 * PIECE_BYTES).text;
+    let mut rest = whole.as_str();
+    let pieces = std::iter::from_fn(|| {
+        let piece;
+        // The first piece holds a sentence or two in any script.
+        let bytes = if rest.len() == whole.len() { 2 * PIECE_BYTES } else { PIECE_BYTES };
+        (piece, rest) = rest.split_at(rest.floor_char_boundary(bytes));
+        (!piece.is_empty()).then(|| Item { text: piece.to_owned(), ..Item::default() })
+    });
+    let title = format!("{title}{}", note(prompt));
+    Section { style: Style::Prose, total: 1, ..list(&title, "request", weight, pieces.collect()) }
+}
+
+fn statement(entry: &Entry, max_bytes: usize) -> Item {
+    let mark = if entry.kind == Kind::Rejected { "rejected: " } else { "" };
+    Item { note: note(entry), ..Item::new(&format!("{mark}{}", entry.summary()), max_bytes) }
+}
+
+fn note(entry: &Entry) -> String {
+    format!(" (#{} {} {})", entry.id, name(entry.source), format_time(entry.at, "%m-%d"))
+}
+
+/// The telling words of the requests, the latest first.
+fn topic(requests: &[(&str, usize, Entry)]) -> String {
+    let texts: Vec<String> =
+        requests.iter().rev().map(|(_, _, prompt)| flatten(&prompt.text).to_lowercase()).collect();
+    let is_telling = |word: &&str| word.len() > 3 && !COMMON_WORDS.split(' ').any(|common| common == *word);
+    let share = MAX_QUERY_WORDS / texts.len().max(1);
+    texts
+        .iter()
+        .flat_map(|text| words::words(text).filter(is_telling).take(share))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// `entries`, which come newest first, with their rank for `topic` fused in.
+fn by_relevance<'e>(entries: &'e [Entry], topic: &str) -> impl Iterator<Item = &'e Entry> + use<'e> {
+    let by_age: Vec<usize> = (0..entries.len()).collect();
+    let by_topic = rank::rank(topic, entries.iter().map(|entry| &entry.text));
+    rank::fuse(&[(2.0, &by_topic), (1.0, &by_age)]).into_iter().map(|(index, _)| &entries[index])
+}
+
+fn from_both_ends<T>(items: &[T]) -> impl Iterator<Item = &T> {
+    in_turns(items.iter(), items.iter().rev()).take(items.len())
+}
+
+fn in_turns<T>(mut a: impl Iterator<Item = T>, mut b: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let mut is_as_turn = false;
+    std::iter::from_fn(move || {
+        is_as_turn = !is_as_turn;
+        if is_as_turn { a.next().or_else(|| b.next()) } else { b.next().or_else(|| a.next()) }
+    })
+}

@@ -1,0 +1,116 @@
+"""Tests cctx with real agent clients from npm against a scripted model, with no network and no real key.
+
+    python3 tests/clients/run.py [claude codex gemini opencode copilot]
+
+It needs Linux with unshare, Node 20 and Git, and tests the debug build unless --cctx names another.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import scenario
+import seal
+from drivers import DRIVERS, Machine
+from model import Model
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "cctx-ci", "clients")
+PLATFORM = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
+DOWNLOAD_ATTEMPTS = 3
+TIMEOUT_SECONDS = 900
+
+
+def fetch(name: str) -> Path:
+    """The client's program, installed at its pinned version without running any of its scripts."""
+    driver = DRIVERS[name]
+    folder = CACHE / driver.package.replace("/", "-")
+    program, done = folder / "node_modules" / driver.program.format(platform=PLATFORM), folder / "complete"
+    for _ in range(DOWNLOAD_ATTEMPTS):
+        if done.exists():
+            break
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        # npm reports success even when it could not get the optional package that holds the program.
+        if (
+            subprocess.run(["npm", "install", "--prefix", folder, *flags, driver.package]).returncode == 0
+            and program.exists()
+        ):
+            done.touch()
+    if not done.exists():
+        sys.exit(f"could not install {driver.package} from npm")
+    return program
+
+
+def build() -> Path:
+    built = subprocess.run(
+        ["cargo", "build", "--locked", "--bin", "cctx", "--message-format=json"],
+        cwd=REPOSITORY,
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    programs = [json.loads(line).get("executable") for line in built.stdout.splitlines()]
+    return Path(next(filter(None, programs)))
+
+
+def inside(name: str, program: Path, scratch: Path) -> None:
+    home = scratch / "home"
+    project = home / "project"
+    project.mkdir(parents=True)
+    seal.enter(scratch, home)
+    path = os.pathsep.join([str(scratch / "bin"), "/usr/bin", "/bin"])
+    env = {"HOME": str(home), "PATH": path, "TMPDIR": str(scratch / "tmp"), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
+    machine = Machine(home, project, env, Model())
+    try:
+        scenario.run(name, DRIVERS[name](machine, program), machine)
+    finally:
+        (scratch / "requests.json").write_text(json.dumps(machine.model.turns, indent=1))
+
+
+def test(name: str, cctx: Path) -> bool:
+    program = fetch(name)
+    # Not under the user's home, since clients read the settings of a project's parent folders.
+    scratch = Path(tempfile.mkdtemp(prefix=f"cctx-{name}-", dir="/var/tmp"))
+    (scratch / "bin").mkdir()
+    for alias, target in [("cctx", cctx), ("pctx", cctx), ("node", shutil.which("node")), ("git", shutil.which("git"))]:
+        (scratch / "bin" / alias).symlink_to(target or sys.exit(f"{alias} is not on PATH"))
+    started = time.monotonic()
+    command = [*seal.command(), sys.executable, "-B", __file__, "--inside", str(program), str(scratch), name]
+    passed = (
+        subprocess.run(command, env={"PATH": "/usr/bin:/bin", "HOME": str(scratch)}, timeout=TIMEOUT_SECONDS).returncode
+        == 0
+    )
+    print(
+        f"{name}: {'ok' if passed else f'FAILED; its files are in {scratch}'} ({time.monotonic() - started:.0f}s)",
+        flush=True,
+    )
+    if passed:
+        shutil.rmtree(scratch)
+    return passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clients", nargs="*", help="default: all five")
+    parser.add_argument("--cctx", type=Path, help="the binary to test")
+    parser.add_argument("--inside", nargs=2, type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.clients) - set(DRIVERS):
+        parser.error(f"no client {unknown.pop()}; there are: {', '.join(DRIVERS)}")
+    if arguments.inside:
+        return inside(arguments.clients[0], *arguments.inside)
+    cctx = (arguments.cctx or build()).resolve()
+    results = [test(name, cctx) for name in arguments.clients or DRIVERS]
+    sys.exit(0 if all(results) else 1)
+
+
+if __name__ == "__main__":
+    main()
