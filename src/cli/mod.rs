@@ -16,6 +16,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::options::Options;
 use crate::answer::Output;
+use crate::document::isolate;
 use crate::error::{Error, Result};
 
 const ERROR_STATUS: u8 = 2;
@@ -72,7 +73,12 @@ enum Command {
 
 /// Runs `cctx`, or `pctx` when the program has that name.
 pub fn main() -> ExitCode {
-    let program = std::env::args_os().next().unwrap_or_default();
+    let mut arguments = std::env::args_os();
+    let program = arguments.next().unwrap_or_default();
+    if arguments.next().is_some_and(|first| first == isolate::ARGUMENT) {
+        let request = arguments.next().unwrap_or_default();
+        return isolate::serve(&request.to_string_lossy(), io::stdin(), io::stdout());
+    }
     if Path::new(&program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("pctx")) {
         let cli = ProbeCli::parse();
         return finish(probe::run(cli.probe, &cli.options));

@@ -4,6 +4,8 @@
 
 use scraper::{ElementRef, Html, Node};
 
+use super::{markdown, one_line};
+
 /// Deeper elements give up their structure and keep their text, so that the stack stays bounded.
 const MAX_DEPTH: usize = 150;
 const MAX_COLUMN_SPAN: usize = 50;
@@ -296,10 +298,6 @@ fn name(element: ElementRef<'_>) -> &str {
     element.value().name()
 }
 
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 fn prefix_lines(text: &str, first: &str, others: &str) -> String {
     let prefixed = text.lines().enumerate().map(|(index, line)| {
         format!("{}{line}", if index == 0 { first } else { others }).trim_end().to_owned()
@@ -342,9 +340,7 @@ fn fenced(pre: ElementRef<'_>) -> String {
             .iter()
             .find_map(|start| class.strip_prefix(start))
     });
-    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}{}\n{code}\n{fence}", language.unwrap_or_default())
+    markdown::fenced(language.unwrap_or_default(), code)
 }
 
 /// The id of the heading, of an anchor in or just before it, or of the section that it opens.

@@ -70,6 +70,13 @@ pub fn headings(source: &str) -> Vec<Heading> {
     headings
 }
 
+/// `code` in a fence that is longer than any run of backticks within it.
+pub fn fenced(language: &str, code: &str) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", code.trim_end_matches('\n'))
+}
+
 /// `Title {#id}`, or MDX's `Title {/* #id */}`. Other braces, as in `GET /users/{id}`, are text.
 fn split_id(text: &str) -> (&str, Option<&str>) {
     let split = || {

@@ -2,6 +2,7 @@
 
 pub mod image;
 pub mod log;
+pub mod passages;
 pub mod records;
 pub mod source;
 pub mod spool;

@@ -1,13 +1,19 @@
 //! `pctx log`.
 
+use std::io::Read;
+
 use clap::Args;
 
 use crate::answer::Output;
 use crate::cli::Options;
-use crate::error::Result;
-use crate::probe::log::{Filter, LogAnswer, Reading, Request, Stored};
-use crate::probe::source::Input;
+use crate::document::{self, Document, Format};
+use crate::env::Env;
+use crate::error::{Context, Result};
+use crate::probe::log::{Filter, LogAnswer, Reading, Request, Stored, Text};
+use crate::probe::passages::Passages;
+use crate::probe::source::{Input, Source};
 use crate::probe::spool::Listing;
+use crate::state::ledger;
 use crate::text::budget::Budget;
 
 /// Show why a run failed or what a service logged, or search the log
@@ -16,6 +22,7 @@ use crate::text::budget::Budget;
   pctx log build.log
   pctx log @s3 -q 'connection refused' -q 'timeout|deadline'
   pctx log @latest --lines 120-180
+  pctx log spec.pdf -q 'retry policy'
   make 2>&1 | pctx log --since @s3")]
 pub struct LogArgs {
     /// A file, - for standard input, or a handle such as @s3 or @latest
@@ -56,6 +63,12 @@ pub fn run(args: LogArgs, options: &Options) -> Result<Output> {
     let request = Request { queries: [args.words, args.query].concat(), filter, tail: args.tail };
     let budget = options.budget_or(Budget::PROBE);
     let mut source = Input::open(&env, args.source.as_deref())?.capture_lines(&env)?;
+    let is_plain_search = !request.queries.is_empty() && request.filter.is_empty() && request.tail.is_none();
+    // A file with lines of its own is a log like any other, until a query asks for anchors.
+    let format = Format::of(&source.name).filter(|format| is_plain_search || !format.is_text());
+    if let Some(format) = format.filter(|_| args.since.is_none()) {
+        return run_on_document(format, &source, is_plain_search, &request, &env, options);
+    }
     let log = Stored(&source, &env.scrubber);
     let reading = match &args.since {
         Some(earlier) => {
@@ -75,4 +88,27 @@ pub fn run(args: LogArgs, options: &Options) -> Result<Output> {
         (answer.name, answer.reference) = (source.name, source.reference);
     }
     Ok(Output { warnings, ..super::answer(&env, options, &answer, entry)? })
+}
+
+fn run_on_document(
+    format: Format,
+    source: &Source,
+    is_plain_search: bool,
+    request: &Request,
+    env: &Env,
+    options: &Options,
+) -> Result<Output> {
+    let mut bytes = Vec::new();
+    let mut input = source.bytes()?.take(document::MAX_FILE_BYTES + 1);
+    input.read_to_end(&mut bytes).context(|| format!("cannot read {}", source.name))?;
+    let document = Document::open(format, &source.name, &bytes, None)?;
+    let text = document.text(0..document.parts.len());
+    let entry = ledger::Entry { raw: text.len() as u64, ..source.ledger_entry(env, "log") };
+    if is_plain_search {
+        let passages = Passages::search(&source.name, document, &request.queries, &env.scrubber);
+        return super::answer(env, options, &passages, entry);
+    }
+    let reading = Reading::of(&Text(&text, &env.scrubber), request, None, options.budget_or(Budget::PROBE))?;
+    let answer = LogAnswer { name: source.name.clone(), reference: source.reference.clone(), reading };
+    Ok(Output { warnings: document.notes, ..super::answer(env, options, &answer, entry)? })
 }

@@ -18,6 +18,7 @@ use super::blocks::{self, Kind};
 use super::compress;
 use super::language::Language;
 use super::rewrite::Reasons;
+use crate::document::markdown;
 use crate::error::{Error, Result};
 use crate::text::{budget, tokens};
 
@@ -104,11 +105,7 @@ fn shorten(unit: &mut Unit, source: &str, language: Language) {
             let cells: Vec<String> = cells.iter().map(|cell| short(source[cell.clone()].trim())).collect();
             unit.pieces[0].text = format!("|{}|", cells.join("|"));
         }
-        Kind::Code { language, body } => {
-            let longest_run = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-            let fence = "`".repeat(longest_run.max(2) + 1);
-            unit.pieces[0].text = format!("{fence}{language}\n{}\n{fence}", body.trim_end_matches('\n'));
-        }
+        Kind::Code { language, body } => unit.pieces[0].text = markdown::fenced(language, body),
         Kind::Paragraph | Kind::Item(_) => {
             unit.label = compress::without_markup(&unit.label);
             for piece in &mut unit.pieces {

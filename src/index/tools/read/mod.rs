@@ -1,5 +1,6 @@
 //! `read`: exact lines of covered files, by number or by anchor, a page at a time.
 
+mod document;
 mod page;
 mod target;
 
@@ -15,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::index::lines::Lines;
 use crate::index::outlines;
 use crate::index::request::Job;
+use crate::index::source::Source;
 use crate::index::syntax::{LineRange, Toc};
 use crate::text::budget::Budget;
 use crate::text::units;
@@ -52,6 +54,14 @@ struct File {
     path: String,
     sha256: String,
     lines: Lines,
+    view: Option<document::View>,
+}
+
+impl File {
+    /// What a range calls it.
+    fn name(&self) -> String {
+        self.view.as_ref().map_or(self.path.clone(), |view| format!("{}#{}", self.path, view.anchor))
+    }
 }
 
 /// Something to show of a file.
@@ -82,7 +92,7 @@ pub fn run(job: &Job<'_>, args: &Args) -> Result<Page> {
         Reader { job, files: HashMap::new(), share: job.call.budget.divided(ranges.len()), raw_bytes: 0 };
     let (mut pieces, mut errors) = (Vec::new(), Vec::new());
     for range in &ranges {
-        match reader.resolve(range) {
+        match reader.resolve(range, args.page.is_some()) {
             Ok(found) => pieces.extend(found),
             Err(error) => errors.push((range.path.clone(), error)),
         }
@@ -107,18 +117,28 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn resolve(&mut self, range: &Range) -> Result<Vec<Piece>> {
+    fn resolve(&mut self, range: &Range, is_paged: bool) -> Result<Vec<Piece>> {
         let job = self.job;
         let exists = |given: &str| {
             job.path(given).is_ok_and(|path| job.call.root.join(path).symlink_metadata().is_ok())
         };
         let (given, part) = range.parse(exists)?;
-        let file = self.open(&job.path(given)?)?;
+        let path = job.path(given)?;
+        let is_bare = given == range.path && range.start.or(range.end).is_none() && !is_paged;
+        if let Some(piece) = self.document(&path, &part, range, is_bare)? {
+            return Ok(vec![piece]);
+        }
+        let file = self.open(&path)?;
         if !matches!(part, Part::Lines { .. }) {
+            range.refuse_numbers()?;
             self.raw_bytes += file.lines.text().len() as u64;
         }
         let bodies = self.find(&file, part)?;
         Ok(bodies.into_iter().map(|body| Piece { file: file.clone(), body }).collect())
+    }
+
+    fn source(&self, path: &str) -> Result<Source> {
+        self.job.workspace.read(path).map_err(|error| files::suggest(self.job, path, error))
     }
 
     /// The one place where a file's bytes become lines.
@@ -126,9 +146,9 @@ impl Reader<'_> {
         if let Some(file) = self.files.get(path) {
             return Ok(file.clone());
         }
-        let source = self.job.workspace.read(path).map_err(|error| files::suggest(self.job, path, error))?;
+        let source = self.source(path)?;
         let lines = Lines::new(source.text()?.into_owned());
-        let file = Rc::new(File { path: path.to_owned(), sha256: source.sha256(), lines });
+        let file = Rc::new(File { path: path.to_owned(), sha256: source.sha256(), lines, view: None });
         self.files.insert(path.to_owned(), file.clone());
         Ok(file)
     }

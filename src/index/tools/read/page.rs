@@ -122,16 +122,25 @@ impl Page {
         match self.dialect {
             _ if self.rest.len() > MAX_LISTED_RANGES => self.dialect.argument("page", self.number + 1),
             Dialect::Mcp => format!("next_ranges as ranges={}", json!(next.collect::<Vec<_>>())),
-            Dialect::Cli => next.fold("cctx read".to_owned(), |command, Range { path, start, end }| {
-                let word =
-                    start.zip(end).map_or(path.clone(), |(start, end)| format!("{path}:{start}-{end}"));
-                format!("{command} {}", shlex::try_quote(&word).unwrap_or_default())
-            }),
+            Dialect::Cli => self
+                .rest
+                .iter()
+                .fold("cctx read".to_owned(), |command, piece| command + " " + &piece.as_words()),
         }
     }
 
     fn write_piece(&self, out: &mut String, piece: &Piece, is_new_file: bool) {
-        let File { path, sha256, lines } = &*piece.file;
+        let File { path, sha256, lines, view } = &*piece.file;
+        if let (Some(view), Body::Lines { range, .. }) = (view, &piece.body) {
+            // Its lines are not the file's, so their numbers would only mislead.
+            let remarks = if view.remarks.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", view.remarks.join("; "))
+            };
+            let _ = writeln!(out, "{}{remarks}", piece.file.name());
+            return out.push_str(&self.exact_text(&piece.file, *range));
+        }
         let total = lines.count();
         let _ = match &piece.body {
             Body::Lines { range, .. } => write!(out, "{path}:{range} of {total}"),
@@ -167,7 +176,7 @@ impl Page {
     }
 
     fn snippet(&self, piece: &Piece) -> Value {
-        let File { path, sha256, lines } = &*piece.file;
+        let File { path, sha256, lines, view } = &*piece.file;
         let (range, text) = match &piece.body {
             Body::Lines { range, .. } => ((range.start, range.end), self.exact_text(&piece.file, *range)),
             Body::Toc(toc) => ((1, lines.count()), toc.text.clone()),
@@ -180,6 +189,10 @@ impl Page {
             Body::Lines { symbol: Some(symbol), .. } => snippet["symbol"] = symbol.as_str().into(),
             Body::Toc(toc) => snippet["toc"] = json!({ "shown": toc.shown, "total": toc.total }),
             _ => {}
+        }
+        if let Some(view) = view {
+            snippet["anchor"] = view.anchor.as_str().into();
+            snippet["notes"] = view.remarks.clone().into();
         }
         if let clipped @ [_, ..] = &self.clipped_lines(piece)[..] {
             snippet["clipped_lines"] = clipped.into();
@@ -200,7 +213,10 @@ impl Page {
     fn is_cut(&self) -> bool {
         let is_cut = |piece: &Piece| match &piece.body {
             Body::Toc(toc) => toc.shown < toc.total,
-            _ => !self.clipped_lines(piece).is_empty(),
+            _ => {
+                !self.clipped_lines(piece).is_empty()
+                    || piece.file.view.as_ref().is_some_and(|view| view.is_partial)
+            }
         };
         !self.rest.is_empty() || self.shown.iter().any(is_cut)
     }
@@ -222,10 +238,11 @@ impl Answer for Page {
     }
 
     fn json(&self, _budget: Budget) -> Value {
+        let replaced = self.shown.iter().filter_map(|piece| piece.file.view.as_ref()?.instead_of.clone());
         let mut answer = json!({
             "complete": !self.is_cut() && self.errors.is_empty(),
             "truncated": self.is_cut(),
-            "next_ranges": self.rest.iter().map(Piece::as_range).collect::<Vec<_>>(),
+            "next_ranges": self.rest.iter().map(Piece::as_range).chain(replaced).collect::<Vec<_>>(),
             "snippets": self.shown.iter().map(|piece| self.snippet(piece)).collect::<Vec<_>>(),
         });
         if !self.errors.is_empty() {
@@ -244,8 +261,18 @@ impl Piece {
         }
     }
 
+    fn as_words(&self) -> String {
+        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let Range { path, start, end } = self.as_range();
+        match start.zip(end) {
+            Some((start, end)) if self.file.view.is_some() => format!("{} {start} {end}", quoted(&path)),
+            Some((start, end)) => quoted(&format!("{path}:{start}-{end}")),
+            None => quoted(&path),
+        }
+    }
+
     fn as_range(&self) -> Range {
-        let path = self.file.path.clone();
+        let path = self.file.name();
         match &self.body {
             Body::Lines { range, .. } => Range { path, start: Some(range.start), end: Some(range.end) },
             Body::Toc(_) => Range { path: path + "#toc", ..Range::default() },

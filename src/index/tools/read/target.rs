@@ -41,6 +41,15 @@ impl Range {
         ranges
     }
 
+    /// Beside an anchor, numbers only make sense for the text of a document, whose lines they count.
+    pub fn refuse_numbers(&self) -> Result<()> {
+        match self.start.or(self.end) {
+            Some(_) => Err(Error::user(format!("{} has both an anchor and line numbers", self.path))
+                .hint("give one of them")),
+            None => Ok(()),
+        }
+    }
+
     /// Splits the path from what follows it. A name may itself hold `#` or `:`, so what `exists` wins.
     pub fn parse(&self, exists: impl Fn(&str) -> bool) -> Result<(&str, Part)> {
         let text = self.path.as_str();
@@ -53,13 +62,8 @@ impl Range {
                 .or_else(|| splits().find(is_suffix))
                 .unwrap_or((text, "")),
         };
-        let has_numbers = self.start.is_some() || self.end.is_some();
         let part = match suffix.split_at_checked(1) {
             None | Some((_, "")) => Part::Lines { start: self.start.unwrap_or(1), end: self.end },
-            Some(_) if has_numbers => {
-                return Err(Error::user(format!("{text} has both an anchor and line numbers"))
-                    .hint("give one of them"));
-            }
             Some((_, "toc")) => Part::Toc,
             Some((":", rest)) => {
                 lines(rest).unwrap_or_else(|| Part::Anchor(rest.trim_start_matches(':').to_owned()))
@@ -68,6 +72,9 @@ impl Range {
                 lines(rest).filter(|_| rest.starts_with('L')).unwrap_or_else(|| Part::Anchor(rest.to_owned()))
             }
         };
+        if suffix.len() > 1 && matches!(part, Part::Lines { .. }) {
+            self.refuse_numbers()?;
+        }
         match part {
             Part::Lines { start, end } if start == 0 || end.is_some_and(|end| end < start) => {
                 let end = end.map(|end| end.to_string()).unwrap_or_default();

@@ -1,0 +1,189 @@
+//! Running text, which headings divide into parts: what word processors, Markdown and HTML have in common.
+
+use super::slug::Slugs;
+use super::{Document, markdown, nest, one_line};
+
+/// The anchor of whatever comes before the first heading.
+const OPENING: &str = "top";
+/// List levels and merged cells come from the file as numbers, and each step costs output.
+pub const MAX_SPAN: usize = 64;
+
+/// Markdown split at its headings. The parts are the source, byte for byte.
+pub fn of_markdown(source: &str) -> Document {
+    let headings = markdown::headings(source);
+    let mut document = Document::default();
+    let opening = &source[..headings.first().map_or(source.len(), |first| first.start)];
+    let ends: Vec<usize> = headings.iter().skip(1).map(|next| next.start).chain([source.len()]).collect();
+    if !opening.is_empty() {
+        let is_taken = headings.iter().any(|heading| heading.anchor == OPENING);
+        document.push(format!("{OPENING}{}", if is_taken { "-0" } else { "" }), "", 1, opening.to_owned());
+    }
+    let first_heading = document.entries.len();
+    for (heading, end) in headings.into_iter().zip(ends) {
+        let text = source[heading.start..end].to_owned();
+        document.push(heading.anchor, &heading.title, heading.level, text).aliases = heading.aliases;
+    }
+    nest(&mut document.entries[first_heading..], document.parts.len());
+    document
+}
+
+pub fn with_line_numbers(mut document: Document) -> Document {
+    let mut line = 1;
+    for part in &mut document.parts {
+        part.line = Some(line);
+        line += part.text.matches('\n').count() as u32;
+    }
+    document
+}
+
+/// Paragraphs, list items and tables as Markdown.
+#[derive(Default)]
+pub struct Text {
+    text: String,
+    is_in_list: bool,
+}
+
+impl Text {
+    pub fn paragraph(&mut self, text: &str) {
+        self.add(text.trim_end().trim_start_matches('\n'), false);
+    }
+
+    /// `marker` is `-` or the item's number as the document shows it.
+    pub fn item(&mut self, depth: usize, marker: &str, text: &str) {
+        if !text.trim().is_empty() {
+            self.add(&format!("{}{marker} {}", "  ".repeat(depth.min(MAX_SPAN)), text.trim()), true);
+        }
+    }
+
+    fn add(&mut self, block: &str, is_item: bool) {
+        if block.is_empty() {
+            return;
+        }
+        if !self.text.is_empty() {
+            self.text.push_str(if is_item && self.is_in_list { "\n" } else { "\n\n" });
+        }
+        self.text.push_str(block);
+        self.is_in_list = is_item;
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// The first row that holds anything is the header.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let used =
+        |row: &Vec<String>| row.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
+    let width = rows.iter().map(used).max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for row in rows.iter().filter(|row| used(row) > 0) {
+        let mut cells: Vec<String> =
+            row[..used(row)].iter().map(|cell| one_line(cell).replace('|', "\\|")).collect();
+        if lines.is_empty() {
+            cells.resize(width, String::new());
+            lines.push(format!("| {} |\n|{}", cells.join(" | "), "-|".repeat(width)));
+        } else {
+            lines.push(format!("| {} |", cells.join(" | ")));
+        }
+    }
+    lines.join("\n")
+}
+
+pub fn link(text: &str, target: Option<&str>) -> String {
+    match target.filter(|target| target.contains(':') && *target != text.trim() && !text.trim().is_empty()) {
+        Some(target) => format!("[{text}]({target})"),
+        None => text.to_owned(),
+    }
+}
+
+pub fn image(description: Option<&str>) -> String {
+    match description.map(one_line).filter(|description| !description.is_empty()) {
+        Some(description) => format!("[image: {description}]"),
+        None => "[image]".to_owned(),
+    }
+}
+
+/// Builds a document from a word processor's paragraphs. Footnotes stay with the section that cites them.
+#[derive(Default)]
+pub struct Flow {
+    document: Document,
+    slugs: Slugs,
+    /// The level, the number with its space, and the title.
+    heading: Option<(u8, String, String)>,
+    pub body: Text,
+    bookmarks: Vec<String>,
+    footnotes: Vec<String>,
+    cited: usize,
+    /// The bookmarks and footnotes of the paragraph being read, which may turn out to be a heading.
+    pending: (Vec<String>, Vec<String>),
+    furniture: Vec<String>,
+}
+
+impl Flow {
+    /// An automatic `number` is shown, and stays out of the anchor so that inserting a section breaks no link.
+    pub fn heading(&mut self, level: usize, number: Option<&str>, title: &str) {
+        if !title.trim().is_empty() {
+            self.close_part();
+            let number = number.filter(|number| *number != "-").map(|number| format!("{number} "));
+            self.heading = Some((level.clamp(1, 9) as u8, number.unwrap_or_default(), one_line(title)));
+        }
+        self.settle();
+    }
+
+    /// Files the pending bookmarks and footnotes under the current section.
+    pub fn settle(&mut self) {
+        self.bookmarks.append(&mut self.pending.0);
+        self.footnotes.append(&mut self.pending.1);
+    }
+
+    pub fn bookmark(&mut self, name: &str) {
+        self.pending.0.push(name.to_owned());
+    }
+
+    /// Keeps a footnote or comment and returns the mark to put in the text.
+    pub fn footnote(&mut self, text: &str) -> String {
+        self.cited += 1;
+        self.pending.1.push(format!("[^{}]: {}", self.cited, one_line(text)));
+        format!("[^{}]", self.cited)
+    }
+
+    /// A page header or footer, which is shown once however often it occurs.
+    pub fn furniture(&mut self, text: &str) {
+        let text = one_line(text);
+        if text.contains(char::is_alphabetic) && !self.furniture.contains(&text) {
+            self.furniture.push(text);
+        }
+    }
+
+    fn close_part(&mut self) {
+        let mut text = Text::default();
+        let heading = self.heading.take();
+        if let Some((level, number, title)) = &heading {
+            text.paragraph(&format!("{} {number}{title}", "#".repeat(usize::from(*level).min(6))));
+        }
+        text.paragraph(&std::mem::take(&mut self.body).finish());
+        text.paragraph(&std::mem::take(&mut self.footnotes).join("\n"));
+        if !text.text.is_empty() {
+            let (level, number, title) = heading.unwrap_or_default();
+            let name = title.split("[^").next().filter(|_| level > 0).unwrap_or(OPENING);
+            let entry =
+                self.document.push(self.slugs.of_title(name), &(number + &title), level, text.finish());
+            entry.aliases = std::mem::take(&mut self.bookmarks);
+        }
+    }
+
+    pub fn finish(mut self) -> Document {
+        self.settle();
+        self.close_part();
+        let mut document = self.document;
+        let opening =
+            document.entries.first_mut().filter(|first| first.level == 0).map(|first| first.level = 1);
+        nest(&mut document.entries[usize::from(opening.is_some())..], document.parts.len());
+        if !self.furniture.is_empty() {
+            let text = format!("Headers and footers: {}", self.furniture.join(" | "));
+            document.push(self.slugs.unique("headers-and-footers"), "", 1, text);
+        }
+        document
+    }
+}

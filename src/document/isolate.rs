@@ -1,0 +1,57 @@
+//! Runs a parser in a copy of this program, so that a hang, a stack overflow or a memory bomb ends only that copy.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+
+use super::{Document, Format, damaged, too_large};
+use crate::error::{Error, Result};
+use crate::platform;
+
+/// The first argument of the copy; the second is its request.
+pub const ARGUMENT: &str = "--parse-document";
+const TIME_LIMIT: Duration = Duration::from_secs(45);
+const MEMORY_LIMIT: u64 = 3_000_000_000;
+const TIMED_OUT: i32 = 124;
+
+type Reply = Result<Document, (String, Option<String>)>;
+
+/// What the copy read, or `None` where no copy can be started.
+pub(super) fn read(format: Format, bytes: &[u8], focus: Option<&str>) -> Option<Result<Document>> {
+    // A unit test's executable is not cctx.
+    let program = std::env::current_exe().ok().filter(|_| !cfg!(test))?;
+    let mut command = Command::new(program);
+    command.arg(ARGUMENT).arg(serde_json::to_string(&(format, focus)).ok()?);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    // The copy reads all input before it writes. If it dies first, its status says so.
+    drop(child.stdin.take()?.write_all(bytes));
+    let output = child.wait_with_output().ok()?;
+    Some(match serde_json::from_slice::<Reply>(&output.stdout) {
+        Ok(reply) => reply.map_err(|(message, hint)| Error { hint, ..Error::user(message) }),
+        Err(_) if output.status.code() == Some(TIMED_OUT) => {
+            Err(too_large(format_args!("reading took more than {} seconds", TIME_LIMIT.as_secs())))
+        }
+        Err(_) => Err(damaged("its parser ran out of memory or stack")),
+    })
+}
+
+/// The whole life of the copy. It keeps its own deadline, so it ends even if its parent is killed.
+pub fn serve(request: &str, mut input: impl Read, output: impl Write) -> ExitCode {
+    platform::limit_memory(MEMORY_LIMIT);
+    std::thread::spawn(|| {
+        std::thread::sleep(TIME_LIMIT);
+        std::process::exit(TIMED_OUT);
+    });
+    let reply = || -> io::Result<()> {
+        let (format, focus): (Format, Option<String>) = serde_json::from_str(request)?;
+        let mut bytes = Vec::new();
+        input.read_to_end(&mut bytes)?;
+        let reply: Reply =
+            Document::parse(format, &bytes, focus.as_deref()).map_err(|error| (error.message, error.hint));
+        let mut output = io::BufWriter::new(output);
+        serde_json::to_writer(&mut output, &reply)?;
+        output.flush()
+    };
+    if reply().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,111 @@
+//! PDF: a part for each page, and the outline as anchors that lead to pages.
+
+mod content;
+mod lines;
+mod outline;
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use pdf_extract::{Document as Pdf, ObjectId};
+use rayon::prelude::*;
+
+use self::lines::Lines;
+use super::{Document, Selection, damaged, encrypted};
+use crate::error::{Error, Result};
+use crate::panics;
+
+/// Pages not begun by then are named and left unread, so that a huge file still gets an answer.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+enum Page {
+    Text(String),
+    /// The parser gave up after this much.
+    Broken(String),
+    Unread,
+}
+
+pub fn read(bytes: &[u8], focus: Option<&str>) -> Result<Document> {
+    let started = Instant::now();
+    let mut pdf = load(bytes)?;
+    let ids: Vec<ObjectId> = pdf.get_pages().into_values().collect();
+    if ids.is_empty() {
+        return Err(damaged("it has no pages"));
+    }
+    let mut document = Document { entries: outline::entries(&pdf, &ids), ..Document::default() };
+    for number in 1..=ids.len() {
+        document.push(format!("page-{number}"), "", u8::MAX, String::new());
+    }
+    let wanted = match focus.map(|anchor| document.select(anchor)) {
+        Some(Ok(Selection::Parts(pages))) => pages,
+        // The caller is about to report the wrong anchor.
+        Some(Err(_)) => return Ok(document),
+        _ => 0..ids.len(),
+    };
+    let has_images = content::simplify(&mut pdf, &ids[wanted.clone()]);
+    let mut pages: Vec<(usize, Page)> = wanted
+        .clone()
+        .par_bridge()
+        .map(|index| (index, if started.elapsed() < PATIENCE { extract(&pdf, index) } else { Page::Unread }))
+        .collect();
+    pages.sort_by_key(|(index, _)| *index);
+    let is_blank = |(_, page): &(usize, Page)| matches!(page, Page::Text(text) if text.is_empty());
+    if has_images && wanted.len() == ids.len() && pages.iter().all(is_blank) {
+        return Err(Error::user("it is a scan: its pages are images and hold no text")
+            .hint("add a text layer with an OCR program such as ocrmypdf"));
+    }
+    fill(&mut document, pages, wanted, has_images);
+    Ok(document)
+}
+
+fn load(bytes: &[u8]) -> Result<Pdf> {
+    // A file that only restricts printing or copying has an empty password, which loading tries.
+    match Pdf::load_mem(bytes) {
+        Ok(pdf) if pdf.is_encrypted() => Err(encrypted()),
+        Ok(pdf) => Ok(pdf),
+        Err(_) if memchr::memmem::find(bytes, b"/Encrypt").is_some() => Err(encrypted()),
+        Err(error) => Err(damaged(error)),
+    }
+}
+
+fn extract(pdf: &Pdf, index: usize) -> Page {
+    let mut lines = Lines::default();
+    match panics::contain(|| pdf_extract::output_doc_page(pdf, &mut lines, index as u32 + 1)) {
+        Ok(Ok(())) => Page::Text(lines.finish()),
+        _ => Page::Broken(lines.finish()),
+    }
+}
+
+fn fill(document: &mut Document, pages: Vec<(usize, Page)>, wanted: Range<usize>, has_images: bool) {
+    let first_page_entry = document.entries.len() - document.parts.len();
+    let (mut broken, mut unread) = (Vec::new(), Vec::new());
+    for (index, page) in pages {
+        let text = match page {
+            Page::Text(text) if text.is_empty() && has_images => {
+                "[no text; the page may be a scan]".to_owned()
+            }
+            Page::Text(text) => text,
+            Page::Broken(text) => {
+                broken.push(index + 1);
+                text + "\n[the rest of this page could not be read]"
+            }
+            Page::Unread => {
+                unread.push(index + 1);
+                continue;
+            }
+        };
+        let title = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
+        document.entries[first_page_entry + index].title = title.to_owned();
+        document.parts[index].text = format!("[page-{}]\n{text}", index + 1);
+    }
+    if let Some(first) = broken.first() {
+        document.notes.push(format!(
+            "{} of {} pages were read only in part, from page-{first}",
+            broken.len(),
+            wanted.len()
+        ));
+    }
+    if let Some(first) = unread.first() {
+        document.notes.push(format!("time ran out: read the rest with #page-{first}-{}", wanted.end));
+    }
+}
