@@ -82,6 +82,14 @@ impl Workbook {
         Ok(Self { reader, sheets })
     }
 
+    pub fn format(&self) -> &'static str {
+        match self.reader {
+            Sheets::Ods(_) => "ods",
+            Sheets::Xlsb(_) => "xlsb",
+            _ => "xlsx",
+        }
+    }
+
     /// The rows of the sheet `name` that hold something.
     pub fn rows(&mut self, name: &str) -> Result<Vec<Row>> {
         let mut grid = Grid::default();
@@ -203,7 +211,7 @@ fn clock(milliseconds: i64) -> String {
 /// Declared sizes refuse an honest file at once. They can lie, so each part is then held to its own.
 fn check_unpacked_size(archive: &mut ZipArchive<Bytes>, packed_bytes: u64) -> Result<()> {
     let declared = archive.decompressed_size().unwrap_or(0);
-    if declared > MAX_UNPACKED_BYTES.into() {
+    if declared > u128::from(MAX_UNPACKED_BYTES) {
         return Err(too_large(format_args!("it unpacks to more than {}", units::bytes(MAX_UNPACKED_BYTES))));
     }
     if packed_bytes.saturating_mul(MAX_DEFLATE_RATIO) < MAX_UNPACKED_BYTES {

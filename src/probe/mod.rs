@@ -1,8 +1,10 @@
 //! Bounded, scrubbed digests of big outputs. What a digest leaves out is a handle or a flag away.
 
+pub mod http;
 pub mod image;
 pub mod log;
 pub mod passages;
 pub mod records;
 pub mod source;
 pub mod spool;
+pub mod table;

@@ -19,7 +19,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, Statement};
 
 pub use self::open::open_read_only;
-pub use self::rows::{Rows, blob_text, cell_text, real};
+pub use self::rows::{Rows, blob_text, cell_text};
 use crate::error::{Context, Error, Result};
 use crate::text::budget::Budget;
 use crate::text::scrub::Scrubber;
@@ -43,17 +43,20 @@ const DESCRIBING_PRAGMAS: [&str; 8] = [
     "table_list",
     "table_xinfo",
 ];
+/// The name of each table and view of the user's own, and whether it is a view.
+pub const LIST_RELATIONS: &str = "SELECT name, type = 'view' FROM pragma_table_list
+    WHERE type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY 2, 1";
 const FORBIDDEN_FUNCTIONS: [&str; 2] = ["load_extension", "fts3_tokenizer"];
 
 /// A table, view or table function, as hints name it.
 #[derive(Debug, Clone)]
-pub struct Relation {
-    pub name: String,
-    pub columns: Vec<String>,
+struct Relation {
+    name: String,
+    columns: Vec<String>,
 }
 
-/// Pairs of a table and a column. The column is empty where only the rows are counted.
-pub type Reads = BTreeSet<(String, String)>;
+/// The tables that the last statement was seen to read.
+type Reads = BTreeSet<String>;
 
 pub struct Guarded {
     connection: Connection,
@@ -74,10 +77,9 @@ impl Guarded {
         Ok(Self { connection, deadline, relations, reads })
     }
 
-    /// What `sql` would read, without running it.
-    pub fn reads(&self, sql: &str) -> Result<Reads> {
-        self.prepare(sql)?;
-        Ok(self.recorded_reads())
+    /// Plans `sql` without running it.
+    pub fn check(&self, sql: &str) -> Result<()> {
+        self.prepare(sql).map(drop)
     }
 
     /// Runs one statement. It keeps the rows that `budget` could show, scrubbed, and counts the others.
@@ -113,10 +115,6 @@ impl Guarded {
             return Err(only_reading());
         }
         Ok(statement)
-    }
-
-    fn recorded_reads(&self) -> Reads {
-        self.reads.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn explain(&self, error: &rusqlite::Error) -> Error {
@@ -159,10 +157,10 @@ impl Guarded {
         };
         let column = column.split(" - should this").next().unwrap_or(column).trim_matches('"');
         // SQLite stops at the first wrong name, so the tables read until then are the likeliest meant.
-        let reads = self.recorded_reads();
-        let was_read = |relation: &Relation| reads.iter().any(|(table, _)| *table == relation.name);
+        let reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+
         let mut relations: Vec<&Relation> = self.relations.iter().collect();
-        relations.sort_by_key(|relation| !was_read(relation));
+        relations.sort_by_key(|relation| !reads.contains(&relation.name));
         let names = relations.iter().flat_map(|relation| {
             let table = if self.relations.len() > 1 { spell(&relation.name) + "." } else { String::new() };
             relation.columns.iter().map(move |column| format!("{table}{}", spell(column)))
@@ -188,11 +186,8 @@ fn only_reading() -> Error {
 }
 
 /// The tables and views of `connection`, then `modules`. One that SQLite cannot open has no columns.
-pub fn relations(connection: &Connection, modules: &[&str]) -> rusqlite::Result<Vec<Relation>> {
-    let mut listing = connection.prepare(
-        "SELECT name FROM pragma_table_list
-         WHERE type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name",
-    )?;
+fn relations(connection: &Connection, modules: &[&str]) -> rusqlite::Result<Vec<Relation>> {
+    let mut listing = connection.prepare(LIST_RELATIONS)?;
     let mut names: Vec<String> = listing.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
     names.extend(modules.iter().map(|name| (*name).to_owned()));
     let describe = |name: String| {
@@ -216,9 +211,8 @@ fn lock_down(connection: &mut Connection, reads: Arc<Mutex<Reads>>) -> rusqlite:
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     connection.pragma_update(None, "query_only", true)?;
     connection.authorizer(Some(move |context: AuthContext<'_>| {
-        if let AuthAction::Read { table_name, column_name } = context.action {
-            let read = (table_name.to_owned(), column_name.to_owned());
-            reads.lock().unwrap_or_else(PoisonError::into_inner).insert(read);
+        if let AuthAction::Read { table_name, .. } = context.action {
+            reads.lock().unwrap_or_else(PoisonError::into_inner).insert(table_name.to_owned());
         }
         if is_allowed(&context.action) { Authorization::Allow } else { Authorization::Deny }
     }))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::answer::Answer;
 use crate::text::budget::{self, Budget};
-use crate::text::scrub::Scrubber;
+use crate::text::scrub::{Scrubber, SecretColumns};
 use crate::text::{number, terminal, units};
 
 /// Rows are given up before a cell is cut below this.
@@ -26,7 +26,7 @@ pub struct Rows {
     pub total: u64,
     /// The result went on past `total`.
     pub is_capped: bool,
-    secrets: Vec<Option<&'static str>>,
+    secrets: SecretColumns,
     bytes: usize,
     /// The least that the rows could be shown in.
     tight_bytes: usize,
@@ -41,28 +41,22 @@ struct Cut {
 
 impl Rows {
     pub fn new(columns: Vec<String>, scrubber: &Scrubber) -> Self {
-        // `count(password)` holds no password.
-        let secret = |name: &String| scrubber.secret_name(name).filter(|_| !name.contains('('));
-        let secrets = columns.iter().map(secret).collect();
+        let secrets = SecretColumns::new(&columns, scrubber);
         let columns = columns.iter().map(|name| scrubber.text(name).into_owned()).collect();
         Self { columns, secrets, ..Self::default() }
     }
 
     pub fn push(&mut self, mut row: Vec<Value>, scrubber: &Scrubber) {
-        // A table of settings names its secrets in one column and holds them in another.
-        let cell_in = |names: &[&str]| {
-            self.columns.iter().position(|column| names.iter().any(|name| column.eq_ignore_ascii_case(name)))
-        };
-        let label =
-            cell_in(&["key", "name"]).and_then(|index| scrubber.secret_name(row.get(index)?.as_str()?));
-        let labelled = cell_in(&["value"]).filter(|_| label.is_some());
-        for (index, (value, secret)) in row.iter_mut().zip(&self.secrets).enumerate() {
+        for column in 0..row.len() {
+            let secret =
+                self.secrets.kind(scrubber, column, |label| row.get(label)?.as_str().map(str::to_owned));
+            let value = &mut row[column];
             if let Value::String(text) = value
                 && text.contains('\x1b')
             {
                 *text = terminal::clean(text).into_owned();
             }
-            scrubber.json_under(if labelled == Some(index) { label } else { *secret }, value);
+            scrubber.json_under(secret, value);
             let size = value.as_str().map_or(1, str::len) + 1;
             self.bytes += size + size_of::<Value>();
             self.tight_bytes += size.min(TIGHT_CELL_BYTES);
@@ -91,6 +85,24 @@ impl Rows {
         text
     }
 
+    /// As much of the grid as fits, and what that leaves out.
+    pub fn fitted_grid(&self, budget: Budget) -> (String, Option<String>) {
+        let cut = self.cut(budget, |cut| self.grid(cut.rows, cut.cell_bytes).len());
+        (if cut.rows == 0 { String::new() } else { self.grid(cut.rows, cut.cell_bytes) }, self.left_out(cut))
+    }
+
+    /// The first `rows` as JSON objects.
+    pub fn objects(&self, rows: usize, cell_bytes: usize) -> Value {
+        let object = |row: Vec<Value>| self.columns.iter().cloned().zip(row).collect::<Value>();
+        self.arrays(Cut { rows, cell_bytes }).map(object).collect()
+    }
+
+    /// As many objects as fit, and whether anything is left out.
+    pub fn fitted_objects(&self, budget: Budget) -> (Value, bool) {
+        let cut = self.cut(budget, |cut| budget::json_size(&self.objects(cut.rows, cut.cell_bytes)));
+        (self.objects(cut.rows, cut.cell_bytes), !self.is_whole_in_json(cut))
+    }
+
     /// The most that fits: every row before long cells, and roomy cells before more rows.
     fn cut(&self, budget: Budget, size: impl Fn(Cut) -> usize) -> Cut {
         let fits = |rows, cell_bytes| budget.holds(size(Cut { rows, cell_bytes }));
@@ -108,21 +120,37 @@ impl Rows {
             && self.rows[..cut.rows].iter().flatten().any(|value| cell_text(value).len() > cut.cell_bytes)
     }
 
+    /// What `cut` leaves out, if anything.
+    fn left_out(&self, cut: Cut) -> Option<String> {
+        let over = if self.is_capped { "more than " } else { "" };
+        let is_short = self.is_capped || (cut.rows as u64) < self.total;
+        let rows =
+            is_short.then(|| format!("{} of {over}{} shown", cut.rows, units::count(self.total, "row")));
+        let cells = self.clips_cells(cut).then(|| format!("long values cut to {} bytes", cut.cell_bytes));
+        Some(rows.into_iter().chain(cells).collect::<Vec<_>>().join(", ")).filter(|cuts| !cuts.is_empty())
+    }
+
     fn heading(&self, cut: Cut) -> String {
         let total = units::count(self.total, "row");
-        let clipped = self.clips_cells(cut).then(|| format!(", long values cut to {} bytes", cut.cell_bytes));
-        match (cut.rows as u64 == self.total, clipped) {
-            (_, clipped) if self.is_capped => format!(
-                "{} of more than {total} shown{}; the result is capped there: page it with LIMIT and OFFSET",
-                cut.rows,
-                clipped.unwrap_or_default()
-            ),
-            (true, None) => total,
-            (true, Some(clipped)) => format!("{total}{clipped}; all with --budget 0"),
-            (false, clipped) => {
-                format!("{} of {total} shown{}; all with --budget 0", cut.rows, clipped.unwrap_or_default())
+        match self.left_out(cut) {
+            None => total,
+            Some(cuts) if self.is_capped => {
+                format!("{cuts}; the result is capped there: page it with LIMIT and OFFSET")
             }
+            Some(cuts) if cut.rows as u64 == self.total => format!("{total}, {cuts}; all with --budget 0"),
+            Some(cuts) => format!("{cuts}; all with --budget 0"),
         }
+    }
+
+    fn arrays(&self, cut: Cut) -> impl Iterator<Item = Vec<Value>> {
+        let shorten = move |value| budget::shorten(value, cut.cell_bytes, cut.cell_bytes, cut.cell_bytes);
+        self.rows.iter().take(cut.rows).map(move |row| row.iter().map(shorten).collect())
+    }
+
+    fn is_whole_in_json(&self, cut: Cut) -> bool {
+        !self.is_capped
+            && cut.rows as u64 == self.total
+            && self.arrays(cut).zip(&self.rows).all(|(short, row)| short == *row)
     }
 }
 
@@ -134,20 +162,12 @@ impl Answer for Rows {
 
     fn json(&self, budget: Budget) -> Value {
         let json = |cut: Cut| {
-            let mut is_cut = self.is_capped || (cut.rows as u64) < self.total;
-            let mut shorten = |value: &Value| {
-                let short = budget::shorten(value, cut.cell_bytes, cut.cell_bytes, cut.cell_bytes);
-                is_cut |= short != *value;
-                short
-            };
-            let rows: Vec<Value> =
-                self.rows[..cut.rows].iter().map(|row| row.iter().map(&mut shorten).collect()).collect();
             json!({
                 "columns": self.columns,
-                "rows": rows,
+                "rows": self.arrays(cut).collect::<Value>(),
                 "total": self.total,
                 "capped": self.is_capped,
-                "truncated": is_cut,
+                "truncated": !self.is_whole_in_json(cut),
             })
         };
         json(self.cut(budget, |cut| budget::json_size(&json(cut))))
@@ -173,7 +193,7 @@ fn string_text(text: &str) -> Cow<'_, str> {
 }
 
 /// A float in JSON, which has no word for the infinities or NaN.
-pub fn real(number: f64) -> Value {
+fn real(number: f64) -> Value {
     if number.is_finite() { number.into() } else { number.to_string().into() }
 }
 

@@ -104,12 +104,6 @@ fn endless_work_meets_the_deadline_and_endless_rows_the_cap() {
 }
 
 #[test]
-fn reads_name_only_what_is_needed() {
-    let reads = guarded(DEFAULT_DEADLINE).reads("SELECT ID FROM Users ORDER BY \"full name\"").unwrap();
-    assert_eq!(reads, ["full name", "id"].map(|column| ("users".to_owned(), column.to_owned())).into());
-}
-
-#[test]
 fn a_write_ahead_log_is_read_and_no_file_appears() {
     let (live, copy) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let name = "a b?%20#.db";

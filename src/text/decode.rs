@@ -82,6 +82,14 @@ impl<'a> Decoder<'a> {
         })
     }
 
+    /// Reads the text in `encoding`, if one is given, whatever it looks like.
+    pub fn in_encoding(mut self, encoding: Option<&'static Encoding>) -> Self {
+        if let Some(encoding) = encoding {
+            self.charset = Charset::Other(encoding.new_decoder_without_bom_handling());
+        }
+        self
+    }
+
     /// Whether the input starts like no text at all.
     pub fn is_binary(&self) -> bool {
         self.is_binary

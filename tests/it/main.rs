@@ -3,3 +3,5 @@
 mod command_line;
 mod image;
 mod sandbox;
+mod server;
+mod table;

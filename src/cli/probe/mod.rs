@@ -2,6 +2,9 @@
 
 mod image;
 mod log;
+mod table;
+
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 
@@ -19,6 +22,7 @@ pub enum Probe {
     #[command(subcommand, display_order = 100, after_help = "Example:\n  pctx journal resume")]
     Journal(super::journal::JournalCommand),
     Log(log::LogArgs),
+    Table(table::TableArgs),
     Image(image::ImageArgs),
 }
 
@@ -26,6 +30,7 @@ pub fn run(probe: Probe, options: &Options) -> Result<Output> {
     match probe {
         Probe::Journal(command) => super::journal::run(command, options),
         Probe::Log(args) => log::run(args, options),
+        Probe::Table(args) => table::run(args, options),
         Probe::Image(args) => image::run(args, options),
     }
 }
@@ -63,4 +68,12 @@ pub fn answer(
     let output = options.render(answer, Budget::PROBE)?;
     ledger::append(&env.state, ledger::Entry { shown: output.body.len() as u64, ..entry });
     Ok(output)
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    const A_YEAR: f64 = 365.0 * 86_400.0;
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
+    seconds
+        .map(|seconds| Duration::from_secs_f64(seconds.min(A_YEAR)))
+        .ok_or("give a number of seconds above 0")
 }

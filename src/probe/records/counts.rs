@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Cell;
 use crate::text::budget::{Budget, clip};
+use crate::text::scrub::Scrubber;
 use crate::text::{number, units};
 
 const MAX_BYTES: usize = 24_000_000;
@@ -49,6 +50,19 @@ impl Counts {
         other.literals.iter().for_each(|(text, times)| self.bump(false, text, *times));
     }
 
+    /// Masks the values once each, for a reader that would be slowed by masking them in every record.
+    pub fn scrub(&mut self, scrubber: &Scrubber) {
+        let in_text =
+            |text: &str| Some(scrubber.cell(text)).filter(|masked| masked != text).map(String::from);
+        let in_literal = |text: &str| {
+            let mut json =
+                serde_json::from_str(Some(text).filter(|text| text.starts_with(['{', '[']))?).ok()?;
+            scrubber.json(&mut json).then(|| json.to_string())
+        };
+        replace_keys(&mut self.texts, in_text);
+        replace_keys(&mut self.literals, in_literal);
+    }
+
     pub fn distinct(&self) -> usize {
         self.texts.len() + self.literals.len()
     }
@@ -87,21 +101,26 @@ impl Counts {
         (text, (shown < self.distinct()).then(|| format!("top {shown} of {bound}{} values", self.distinct())))
     }
 
-    /// The fields `distinct` and `counts`, with no more counts than could fit.
-    pub fn json(&self, budget: Budget) -> Map<String, Value> {
+    /// Up to `limit` values with their counts, the commonest first.
+    pub fn top_json(&self, limit: usize) -> Value {
         let entry = |(count, is_text, value): (u64, bool, &str)| match value {
             _ if is_text => json!({ "value": value, "count": count }),
             ABSENT => json!({ "value": ABSENT, "count": count, "absent": true }),
             _ if number::parse(value).is_some() => json!({ "value": number::exact(value), "count": count }),
             _ => json!({ "value": serde_json::from_str(value).unwrap_or(json!(value)), "count": count }),
         };
+        self.sorted(limit).into_iter().map(entry).collect()
+    }
+
+    /// The fields `distinct` and `counts`, with no more counts than could fit.
+    pub fn json(&self, budget: Budget) -> Map<String, Value> {
         let mut fields = Map::new();
         fields.insert("distinct".into(), self.distinct().into());
         if self.has_dropped {
             fields.insert("lower_bounds".into(), true.into());
         }
         // Each entry is longer than this divisor, so a list that stops here is cut, and marked, later.
-        fields.insert("counts".into(), self.sorted(budget.bytes() / 16 + 1).into_iter().map(entry).collect());
+        fields.insert("counts".into(), self.top_json(budget.bytes() / 16 + 1));
         fields
     }
 
@@ -149,6 +168,13 @@ impl Counts {
             }
             floor *= 2;
         }
+    }
+}
+
+fn replace_keys(counts: &mut HashMap<Box<str>, u64>, replacement: impl Fn(&str) -> Option<String>) {
+    let replaced: Vec<_> = counts.extract_if(|value, _| replacement(value).is_some()).collect();
+    for (value, times) in replaced {
+        *counts.entry(replacement(&value).map_or(value, Into::into)).or_default() += times;
     }
 }
 

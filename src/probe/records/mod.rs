@@ -27,6 +27,15 @@ pub enum Cell<'a> {
     Nested(&'a str),
 }
 
+/// A value for `--stats`. A binary format need not spell its numbers out only to have them parsed.
+#[derive(Debug, Clone, Copy)]
+pub enum Number<'a> {
+    Integer(i64),
+    /// Finite.
+    Real(f64),
+    Written(Cell<'a>),
+}
+
 pub trait Record {
     /// A table has no absent keys, so there `a?` asks for a value that is not null.
     const NULL_IS_PRESENT: bool = true;
@@ -34,6 +43,10 @@ pub trait Record {
     /// Visits the value of the question's field number `field`: several times if it lies in an array,
     /// and once with [`Cell::Absent`] if there is none.
     fn each_value(&self, field: usize, visit: impl FnMut(Cell<'_>));
+
+    fn each_number(&self, field: usize, mut visit: impl FnMut(Number<'_>)) {
+        self.each_value(field, |cell| visit(Number::Written(cell)));
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -145,7 +158,7 @@ impl Tally {
             record.each_value(field, |cell| self.counts.add(cell));
         }
         if let Some(field) = question.stats {
-            record.each_value(field, |cell| self.stats.add(cell));
+            record.each_number(field, |number| self.stats.add_any(number));
         }
     }
 }

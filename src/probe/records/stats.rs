@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::{Map, Value};
 
-use super::Cell;
+use super::{Cell, Number};
 use crate::text::number;
 
 /// Quantiles are exact up to this many numbers, and come from an even sample past it.
@@ -44,6 +44,19 @@ impl Stats {
                 },
             },
             Cell::Bool(_) | Cell::Nested(_) => self.not_numeric += 1,
+        }
+    }
+
+    #[inline]
+    pub fn add_any(&mut self, number: Number<'_>) {
+        match number {
+            Number::Integer(integer) if self.is_inside(integer as f64) => {
+                self.take(integer as f64, Some(integer.into()))
+            }
+            Number::Real(real) if self.is_inside(real) => self.take(real, None),
+            Number::Integer(integer) => self.add(Cell::Number(itoa::Buffer::new().format(integer))),
+            Number::Real(real) => self.add(Cell::Number(zmij::Buffer::new().format_finite(real))),
+            Number::Written(cell) => self.add(cell),
         }
     }
 
@@ -104,9 +117,18 @@ impl Stats {
     }
 
     fn add_number(&mut self, text: &str, value: f64, integer: Option<i128>) {
-        if self.count == 0 || value <= self.min.1 || value >= self.max.1 {
+        if !self.is_inside(value) {
             self.widen(text, value);
         }
+        self.take(value, integer);
+    }
+
+    fn is_inside(&self, value: f64) -> bool {
+        self.count > 0 && self.min.1 < value && value < self.max.1
+    }
+
+    #[inline]
+    fn take(&mut self, value: f64, integer: Option<i128>) {
         self.count += 1;
         self.add_to_sum(value, integer);
         if is_sampled(self.count, self.thinning) {

@@ -4,6 +4,7 @@
 //! not regular expressions, because every probe and hook would pay to compile those at start-up.
 
 mod assignments;
+mod columns;
 mod names;
 mod private_keys;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::ops::Range;
 use regex::Regex;
 use serde_json::Value;
 
+pub use self::columns::SecretColumns;
 use self::private_keys::KeyBlock;
 use super::terminal;
 use crate::error::{Error, Result};
@@ -62,6 +64,11 @@ impl Scrubber {
             Cow::Borrowed(text) => self.secrets(text),
             Cow::Owned(text) => Cow::Owned(self.secrets(&text).into_owned()),
         }
+    }
+
+    /// A table's cell without secrets or colours. A carriage return in one is data, not a redraw.
+    pub fn cell<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if text.contains('\x1b') { self.text(text) } else { self.secrets(text) }
     }
 
     /// `text` without secrets, and otherwise byte for byte.

@@ -1,0 +1,132 @@
+"""`pctx table` beside DuckDB and sqlite3: speed and memory on 150 MB, and values on public sample files."""
+
+import json
+import math
+import re
+import subprocess
+from pathlib import Path
+
+from harness import PCTX, Sandbox, peer, report, sandbox, unpack
+
+# Hashes stand in for random numbers, so that every run reads the same file.
+ORDERS = """
+SELECT i AS id,
+       TIMESTAMP '2024-01-01' + to_seconds((hash(i) % 31536000)::BIGINT) AS placed,
+       'customer-' || hash(i, 1) % 50000 AS customer,
+       ['Germany', 'France', 'Korea, South', 'Brazil', 'Kenya', 'Japan', 'Canada', 'India']
+           [1 + (hash(i, 2) % 8)::INT] AS country,
+       ['paid', 'open', 'refunded'][1 + (hash(i, 3) % 3)::INT] AS status,
+       (1 + hash(i, 4) % 20)::INT AS quantity,
+       CASE WHEN hash(i, 5) % 50 > 0 THEN (hash(i, 6) % 100000) / 100.0 END AS amount,
+       md5(i::VARCHAR)[:12] AS reference
+FROM range(1950000) AS numbers(i)
+"""
+COUNT_BY = "SELECT country, count(*) FROM '{}' GROUP BY 1 ORDER BY 2 DESC"
+# The figures that --stats gives.
+STATS = "SELECT count(amount), min(amount), max(amount), avg(amount), sum(amount){} FROM '{}'"
+QUANTILES = ", quantile_cont(amount, [0.5, 0.95, 0.99])"
+GROUP_BY = "SELECT country, count(*), round(sum(amount), 2) FROM t GROUP BY country"
+
+
+def duckdb_rows(box: Sandbox, sql: str) -> list[list[object]]:
+    """Rows as DuckDB's JSON functions spell them; its shell would print nested values as text."""
+    lines = box.run(
+        [peer("duckdb"), "-noheader", "-list", "-c", f"SET TimeZone = 'UTC'; SELECT to_json(r) FROM ({sql}) r"]
+    )
+    return [list(json.loads(line).values()) for line in lines.split("\n") if line]
+
+
+def speed(box: Sandbox) -> None:
+    duckdb = peer("duckdb")
+    box.run([duckdb, "-c", f"COPY ({ORDERS}) TO 'orders.csv'; COPY ({ORDERS}) TO 'orders.parquet'"])
+    for file, limit in (("orders.csv", "1x, under 100 MB"), ("orders.parquet", "2x")):
+        name = f"{(box.project / file).stat().st_size / 1e6:.0f} MB {file.split('.')[1]}"
+        answer = json.loads(box.run([PCTX, "table", file, "--count-by", "country", "--stats", "amount", "--json"]))
+        counts = [[entry["value"], entry["count"]] for entry in answer["counts"]]
+        figures = [answer["stats"][figure] for figure in ("count", "min", "max", "mean", "sum")]
+        if not same(
+            [counts, [figures]], [duckdb_rows(box, sql) for sql in (COUNT_BY.format(file), STATS.format("", file))]
+        ):
+            raise RuntimeError(f"pctx and DuckDB disagree on {file}")
+        for flag, column, sql, peer_does in (
+            ("--count-by", "country", COUNT_BY.format(file), "DuckDB"),
+            ("--stats", "amount", STATS.format(QUANTILES, file), "DuckDB"),
+            ("--stats", "amount", STATS.format("", file), "DuckDB without the quantiles"),
+        ):
+            command: list[str | Path] = [PCTX, "table", file, flag, column]
+            ours, theirs = box.race(command, [duckdb, "-c", sql])
+            figure = f"{ours / theirs:.2f}x the time ({ours:.3f} s, {theirs:.3f} s), {box.peak_mb(command):.0f} MB"
+            report(f"`{flag}` on {name}, against {peer_does}", figure, f"at most {limit}")
+    sqlite3 = [peer("sqlite3"), ":memory:", ".import --csv orders.csv t", GROUP_BY]
+    ours, theirs = box.race([PCTX, "table", "orders.csv", "--sql", GROUP_BY], sqlite3, runs=3)
+    report(
+        "`--sql` with GROUP BY, against `sqlite3` with `.import`",
+        f"{theirs / ours:.1f}x faster ({ours:.2f} s, {theirs:.2f} s)",
+        "3x",
+    )
+
+
+def same(ours: object, theirs: object) -> bool:
+    if isinstance(ours, list) and isinstance(theirs, dict):
+        theirs = [{"key": key, "value": value} for key, value in theirs.items()]
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return same(list(ours.values()), list(theirs.values()))
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    if (
+        ours == theirs
+        or str(ours) == str(theirs).removesuffix("+00")
+        or str(ours).lower() == str(theirs).lower() != "none"
+    ):
+        return True
+    if isinstance(ours, int | float) and isinstance(theirs, float):
+        return math.isclose(ours, theirs, rel_tol=1e-7)
+    return isinstance(ours, str) and isinstance(theirs, str) and same_bytes(ours, theirs)
+
+
+def same_bytes(ours: str, theirs: str) -> bool:
+    """DuckDB writes a blob with `\\xNN`; pctx as text if it is text, else as `x'NN'`."""
+    blob = re.sub(rb"\\x([0-9A-F]{2})", lambda escape: bytes.fromhex(escape[1].decode()), theirs.encode())
+    return ours == f"x'{blob.hex()}'" or ours.encode() == blob
+
+
+def pctx_rows(box: Sandbox, file: Path) -> list[list[object]] | None:
+    """Every row, or None if the file is refused with a clear error."""
+    command: list[str | Path] = [PCTX, "table", file, "--json", "--budget", "0", "--samples", "1000000"]
+    done = subprocess.run(command, capture_output=True, text=True, env=box.env, cwd=box.project, check=False)
+    if done.returncode == 2 and "hint:" in done.stderr and "panicked" not in done.stderr:
+        return None
+    return [list(row.values()) for row in json.loads(done.stdout)["samples"]]
+
+
+def values(box: Sandbox) -> None:
+    samples = unpack("format-samples.tar.xz", box.project)
+    expectations = {file: file.with_suffix(".json") for file in samples.glob("**/csv/*.csv")}
+    expected_rows = {file: json.loads(rows.read_text()) for file, rows in expectations.items()}
+    equal = sum(
+        same(pctx_rows(box, file), [list(row.values()) for row in rows]) for file, rows in expected_rows.items()
+    )
+    report("csv-spectrum files equal to their expected rows", f"{equal} of {len(expectations)}", "all")
+    outcomes: dict[str, list[str]] = {
+        "equal": [],
+        "different": [],
+        "refused clearly": [],
+        "read, but not by DuckDB": [],
+    }
+    for file in sorted(samples.glob("**/*.parquet")):
+        ours = pctx_rows(box, file)
+        theirs = duckdb_rows(box, f"FROM '{file}'")
+        outcome = "equal" if same(ours, theirs) else "different" if theirs else "read, but not by DuckDB"
+        outcomes["refused clearly" if ours is None else outcome].append(file.stem)
+    listed = (
+        f"{len(files)} {outcome}" + ("" if outcome == "equal" else f" ({', '.join(files)})")
+        for outcome, files in outcomes.items()
+        if files
+    )
+    report("parquet-testing files against DuckDB", "; ".join(listed), "equal, or a clear error")
+
+
+def main() -> None:
+    with sandbox() as box:
+        speed(box)
+        values(box)

@@ -1,0 +1,147 @@
+//! A file as the tables that it holds.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tempfile::{NamedTempFile, TempPath};
+
+use super::data::{self, Data, Format};
+use super::database;
+use super::delimited::Delimited;
+use super::grid::Overrides;
+use super::json_lines::{self, JsonLines};
+use super::model::Table;
+use super::sheet::Sheet;
+use super::sql::DEFAULT_NAME;
+use crate::document::workbook::Workbook;
+use crate::error::{Context, Error, Result};
+use crate::text::{suggest, units};
+
+pub struct Entry {
+    pub name: String,
+    /// `view` or `hidden`, if it is one.
+    pub mark: Option<&'static str>,
+    pub table: Box<dyn Table>,
+}
+
+pub struct Book {
+    /// The format as answers name it, with whatever was detected about it.
+    pub format: String,
+    pub bytes: u64,
+    /// What the format calls its tables, if it can hold several.
+    pub noun: Option<&'static str>,
+    pub entries: Vec<Entry>,
+    /// The file, if SQLite can query it in place.
+    pub database: Option<PathBuf>,
+    /// SQLite reads only files, so a piped or downloaded database is one for as long as this lives.
+    _copy: Option<TempPath>,
+}
+
+impl Book {
+    pub fn open(data: Data, overrides: &Overrides, deadline: Duration) -> Result<Self> {
+        let bytes = data.len();
+        let (format, data) = data.recognise()?;
+        let book = match format {
+            Format::Sqlite => Self::database(&data, deadline)?,
+            Format::Workbook => Self::workbook(&data, overrides)?,
+            Format::Parquet => Self::parquet(data)?,
+            Format::JsonLines | Format::JsonArray if overrides.delimiter.is_some() => {
+                Self::delimited(data, overrides)?
+            }
+            Format::JsonLines => Self::single("JSON Lines".to_owned(), JsonLines::open(data)?),
+            Format::JsonArray => {
+                Self::single("JSON array".to_owned(), JsonLines::open(json_lines::as_lines(&data)?)?)
+            }
+            Format::Delimited => Self::delimited(data, overrides)?,
+        };
+        Ok(Self { bytes, ..book })
+    }
+
+    /// The table that `--table` names, or else the only one.
+    pub fn chosen(&self, name: Option<&str>) -> Result<Option<&Entry>> {
+        let Some(name) = name else { return Ok(self.entries.first().filter(|_| self.entries.len() == 1)) };
+        let names: Vec<&str> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
+        let noun = self.noun.unwrap_or("table");
+        let position = position_of(name, &names).ok_or_else(|| {
+            Error::user(format!("there is no {noun} `{name}`")).hint(suggest::hint(
+                name,
+                &format!("{noun}s"),
+                &names,
+            ))
+        })?;
+        Ok(self.entries.get(position))
+    }
+
+    fn new(format: String, noun: Option<&'static str>, entries: Vec<Entry>) -> Self {
+        Self { format, bytes: 0, noun, entries, database: None, _copy: None }
+    }
+
+    fn single(format: String, table: impl Table + 'static) -> Self {
+        Self::new(
+            format,
+            None,
+            vec![Entry { name: DEFAULT_NAME.to_owned(), mark: None, table: Box::new(table) }],
+        )
+    }
+
+    fn delimited(data: Data, overrides: &Overrides) -> Result<Self> {
+        Delimited::open(data, overrides).map(|table| Self::single(table.format.clone(), table))
+    }
+
+    #[cfg(feature = "parquet")]
+    fn parquet(data: Data) -> Result<Self> {
+        let table = super::parquet::Parquet::open(data)?;
+        Ok(Self::single(format!("Parquet, {}", units::count(table.row_groups(), "row group")), table))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(_: Data) -> Result<Self> {
+        Err(Error::user("it is Parquet, which this build cannot read")
+            .hint("install cctx with its default features"))
+    }
+
+    fn workbook(data: &Data, overrides: &Overrides) -> Result<Self> {
+        let mut workbook = Workbook::open(data::read_capped(data.stream()?)?)?;
+        let mut entries = Vec::new();
+        for sheet in workbook.sheets.clone() {
+            let table = Sheet::new(workbook.rows(&sheet.name)?, overrides);
+            if !table.columns().is_empty() {
+                entries.push(Entry {
+                    name: sheet.name,
+                    mark: sheet.is_hidden.then_some("hidden"),
+                    table: Box::new(table),
+                });
+            }
+        }
+        let format = match workbook.sheets.len() - entries.len() {
+            0 => workbook.format().to_owned(),
+            empty => format!("{}, {}", workbook.format(), units::count(empty, "empty sheet")),
+        };
+        Ok(Self::new(format, Some("sheet"), entries))
+    }
+
+    fn database(data: &Data, deadline: Duration) -> Result<Self> {
+        let open = |path: &Path| -> Result<Self> {
+            let book = Self::new("SQLite".to_owned(), Some("table"), database::entries(path, deadline)?);
+            Ok(Self { database: Some(path.to_owned()), ..book })
+        };
+        if let Data::File(path) = data {
+            return open(path);
+        }
+        let action = || "cannot make a temporary copy of the database";
+        let mut copy = NamedTempFile::new().context(action)?;
+        std::io::copy(&mut data.stream()?, &mut copy).and_then(|_| copy.flush()).context(action)?;
+        let book = open(copy.path())?;
+        Ok(Self { _copy: Some(copy.into_temp_path()), ..book })
+    }
+}
+
+/// Where `name` is among `names`: as it is typed, else in any case.
+pub fn position_of(name: &str, names: &[impl AsRef<str>]) -> Option<usize> {
+    let names = || names.iter().map(AsRef::as_ref);
+    let folded = name.trim().to_lowercase();
+    names()
+        .position(|known| known == name)
+        .or_else(|| names().position(|known| known.to_lowercase() == folded))
+}

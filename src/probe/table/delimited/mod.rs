@@ -1,0 +1,174 @@
+//! CSV, TSV and their kin.
+
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+
+pub use self::split::count_lines;
+use self::split::{NO_DELIMITER, Splitter};
+use super::chunks::{self, Chunk, Chunks};
+use super::data::Data;
+use super::grid::{Field, Form, Grid, Overrides, Record, Sample};
+use super::model::{Column, Part, Parts, Remarks, Table, Visit};
+use crate::error::{Error, Result};
+use crate::probe::spool::Draft;
+use crate::text::scrub::{Scrubber, SecretColumns};
+
+/// On a tie the earlier wins: commas are common inside the fields of the others.
+const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SNIFFED_RECORDS: usize = 200;
+const SAMPLED_RECORDS: usize = 2000;
+
+pub struct Delimited {
+    data: Data,
+    overrides: Overrides,
+    delimiter: u8,
+    grid: Grid,
+    /// The format as answers name it, with whatever about it is not plain.
+    pub format: String,
+}
+
+impl Delimited {
+    pub fn open(data: Data, overrides: &Overrides) -> Result<Self> {
+        let mut chunks = Chunks::new(data.decoder(overrides.encoding)?, chunks::whole_lines);
+        let head = chunks.next().transpose()?.unwrap_or_default();
+        let detected = chunks.detected();
+        drop(chunks);
+        let declared = declared_delimiter(&head.text);
+        let delimiter = overrides.delimiter.or(declared).unwrap_or_else(|| sniff(&head.text, overrides));
+        let (mut records, _, is_all) = first_records(&head.text, delimiter, SAMPLED_RECORDS);
+        records.drain(..usize::from(declared.is_some()).min(records.len()));
+        let sample = Sample { records, is_whole: head.is_last && is_all, delimiter: Some(delimiter) };
+        let grid = Grid::new(sample, overrides);
+        let kind = match delimiter {
+            b',' | NO_DELIMITER => "CSV".to_owned(),
+            b'\t' => "TSV".to_owned(),
+            b';' => "CSV, semicolons".to_owned(),
+            other => format!("CSV, delimiter {:?}", char::from(other)),
+        };
+        let format = [&[kind.as_str()], &detected[..]].concat().join(", ");
+        let table = Self { data, overrides: *overrides, delimiter, grid, format };
+        if table.columns().is_empty() {
+            // Reading it reports whatever stopped the sample.
+            table.chunks()?.try_for_each(|chunk| table.read(&chunk?, &mut |_| {}).map(drop))?;
+            return Err(
+                Error::user("it holds no rows").hint("check that the export finished, and --skip-rows")
+            );
+        }
+        Ok(table)
+    }
+
+    /// Copies the text field by field without its secrets, so that the copy reads as the same table.
+    pub fn copy_scrubbed(&self, scrubber: &Scrubber, draft: &mut Draft) -> Result<()> {
+        let mut names = Vec::new();
+        for (index, column) in self.columns().iter().enumerate() {
+            names.resize(self.grid.field_of(index), String::new());
+            names.push(column.name.clone());
+        }
+        let secrets = SecretColumns::new(&names, scrubber);
+        for chunk in self.chunks()? {
+            let chunk = chunk?;
+            let (mut splitter, mut fields) =
+                (Splitter::new(&chunk.text, self.delimiter, chunk.first_line), Vec::new());
+            while let Some(line) = splitter.next(&mut fields)? {
+                let label = |position: usize| {
+                    fields.get(position).map(|field: &Field<'_>| field.text.trim().to_owned())
+                };
+                let secret =
+                    |position| secrets.kind(scrubber, position, label).filter(|_| self.grid.is_data(line));
+                for (position, field) in fields.iter().enumerate() {
+                    let quote: &[u8] = if field.form == Form::Bare { b"" } else { b"\"" };
+                    let text = scrubbed(*field, secret(position), scrubber);
+                    let end = if position + 1 < fields.len() { self.delimiter } else { b'\n' };
+                    [quote, text.as_bytes(), quote, &[end]].into_iter().for_each(|bytes| draft.push(bytes));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn chunks(&self) -> Result<impl Iterator<Item = Result<Chunk>> + Send + '_> {
+        Ok(Chunks::new(self.data.decoder(self.overrides.encoding)?, |text| {
+            split::whole_records(text, self.delimiter)
+        }))
+    }
+
+    fn read(&self, chunk: &Chunk, visit: Visit<'_>) -> Result<Remarks> {
+        let (mut splitter, mut fields) =
+            (Splitter::new(&chunk.text, self.delimiter, chunk.first_line), Vec::new());
+        let remarks = RefCell::default();
+        let is_filler =
+            |byte: u8| byte == self.delimiter || byte.is_ascii_whitespace() || b"`\"".contains(&byte);
+        while let Some(line) = splitter.next(&mut fields)? {
+            let is_last = || chunk.is_last && splitter.rest().bytes().all(is_filler);
+            self.grid.feed((line, &fields), is_last, &remarks, visit)?;
+        }
+        Ok(remarks.into_inner())
+    }
+}
+
+impl Table for Delimited {
+    fn columns(&self) -> &[Column] {
+        &self.grid.columns
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.grid.notes
+    }
+
+    fn parts(&self) -> Result<Parts<'_>> {
+        let part = move |chunk: Chunk| Box::new(move |visit: Visit<'_>| self.read(&chunk, visit)) as Part<'_>;
+        Ok(Box::new(self.chunks()?.map(move |chunk| chunk.map(part))))
+    }
+}
+
+/// The text of `field` as it is to be written, with its quotes doubled if they were.
+fn scrubbed(field: Field<'_>, secret: Option<&'static str>, scrubber: &Scrubber) -> String {
+    let text = scrubber.field(secret, &scrubber.cell(field.unescaped(&mut String::new()))).into_owned();
+    if field.form == Form::Bare { text } else { text.replace('"', "\"\"") }
+}
+
+/// Excel reads a first line of `sep=;`.
+fn declared_delimiter(text: &str) -> Option<u8> {
+    match text.trim_start_matches('"').strip_prefix("sep=")?.as_bytes() {
+        [delimiter @ ..0x80, b'\r' | b'\n' | b'"', ..] => Some(*delimiter),
+        _ => None,
+    }
+}
+
+/// Up to `most` records, how many fields were badly quoted, and whether that was all of `text`.
+fn first_records(text: &str, delimiter: u8, most: usize) -> (Vec<Record<'_>>, usize, bool) {
+    let (mut splitter, mut fields, mut records) = (Splitter::new(text, delimiter, 1), Vec::new(), Vec::new());
+    // The sample may end inside a quoted field. A real fault is reported when the rows are read.
+    while let (true, Ok(Some(line))) = (records.len() < most, splitter.next(&mut fields)) {
+        records.push(Record { line, fields: fields.clone() });
+    }
+    (records, splitter.misquoted, splitter.rest().is_empty())
+}
+
+/// The delimiter that gives the most records one width.
+fn sniff(text: &str, overrides: &Overrides) -> u8 {
+    let score = |delimiter: u8| {
+        let (mut records, misquoted, _) = first_records(text, delimiter, SNIFFED_RECORDS);
+        records.retain(|record| {
+            record.line > overrides.skip_rows.unwrap_or(0) && !record.fields.iter().all(Field::is_empty)
+        });
+        let widths: Vec<usize> = records.iter().map(|record| record.fields.len()).collect();
+        let alike = |width: &usize| widths.iter().filter(|other| *other == width).count();
+        let agreeing = widths.iter().filter(|width| **width > 1).map(alike).max()?;
+        // One column of sentences, or of decimal commas, has them below its name and not in it.
+        let has_header =
+            widths[0] > 1 || (agreeing * 2 >= widths.len() && !is_one_column_of_numbers(&records));
+        has_header.then(|| agreeing.saturating_sub(misquoted))
+    };
+    let scored = DELIMITERS.into_iter().rev().filter_map(|delimiter| Some((score(delimiter)?, delimiter)));
+    scored.max_by_key(|(score, _)| *score).map_or(NO_DELIMITER, |(_, delimiter)| delimiter)
+}
+
+fn is_one_column_of_numbers(records: &[Record<'_>]) -> bool {
+    let is_digits =
+        |field: &Field<'_>| field.text.bytes().all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte));
+    records[1..].iter().all(|record| record.fields.len() <= 2 && record.fields.iter().all(is_digits))
+}

@@ -1,0 +1,176 @@
+//! Finds the table among a file's first rows: past titles, to its header, and past a row of units.
+
+use super::dates::{self, DateOrder};
+use super::numbers::{self, Decimal};
+use super::style::{is_null_word, parse_bool};
+use super::{Field, Overrides, Record};
+
+/// How far down a header is looked for.
+const MAX_TITLE_ROWS: usize = 50;
+/// Enough rows to tell what a column holds.
+const BODY_ROWS: usize = 200;
+const YEARS: std::ops::RangeInclusive<i64> = 1800..=2200;
+
+/// Positions among the records that are not empty.
+#[derive(Debug, PartialEq)]
+pub struct Layout {
+    /// The header, or the first row if there is none.
+    pub start: usize,
+    pub has_header: bool,
+    pub first_row: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Number,
+    Date,
+    Bool,
+    Text,
+}
+
+pub fn find(records: &[Record<'_>], overrides: &Overrides) -> Layout {
+    let mut start = match overrides.skip_rows {
+        Some(lines) => records.iter().take_while(|record| record.line <= lines).count(),
+        None => count_titles(records),
+    };
+    let Some(first) = records.get(start) else {
+        return Layout { start, has_header: false, first_row: start };
+    };
+    let body = |from: usize| records.get(from..).map_or(&[][..], |rest| &rest[..rest.len().min(BODY_ROWS)]);
+    if !overrides.header.unwrap_or_else(|| is_header(first, body(start + 1))) {
+        return Layout { start, has_header: false, first_row: start };
+    }
+    let mut first_row = start + 1;
+    if let Some(second) = records.get(first_row).filter(|second| is_second_header(second, body(start + 2))) {
+        // Names of groups stand over several columns each; units stand under the names.
+        let is_over_groups = distinct_cells(first) < distinct_cells(second) && overrides.skip_rows.is_none();
+        start += usize::from(is_over_groups);
+        first_row += usize::from(is_over_groups || !overrides.raw);
+    }
+    Layout { start, has_header: true, first_row }
+}
+
+fn count_titles(records: &[Record<'_>]) -> usize {
+    let mut fills: Vec<usize> = records.iter().take(BODY_ROWS).map(Record::filled).collect();
+    fills.sort_unstable();
+    let Some(typical) = fills.get(fills.len() * 3 / 4).copied() else { return 0 };
+    let is_comment = |record: &Record<'_>| {
+        let first = record.fields[0].text;
+        first.starts_with("```")
+            || (first.starts_with('#')
+                && (record.filled() != typical || typical > 1 && first.starts_with("# ") && first.len() > 20))
+    };
+    let comments = records.iter().take_while(|record| is_comment(record)).count().min(records.len() - 1);
+    let records = &records[comments..];
+    let is_full = |record: &Record<'_>| record.filled() * 5 >= typical * 4;
+    let Some(start) = records.iter().take(MAX_TITLE_ROWS).position(is_full).filter(|start| *start > 0) else {
+        return comments + count_details(records);
+    };
+    let (above, candidate) = (&records[..start], &records[start]);
+    let is_set_apart = candidate.line > above[start - 1].line + 1;
+    let first_column = candidate.fields.iter().position(|field| !field.is_empty());
+    // With two columns, a lone name over the second is a header whose first cell is blank.
+    let is_lone = |record: &Record<'_>| {
+        record.filled() == 1
+            && (typical > 2 || record.fields.iter().position(|field| !field.is_empty()) <= first_column)
+    };
+    let is_all_text = candidate.fields.iter().all(|field| kind(field).is_none_or(|kind| kind == Kind::Text));
+    // A header with many blank names is as long as its rows, and so is a title padded with separators.
+    let is_narrow = |record: &Record<'_>| {
+        is_all_text && (is_set_apart || (typical > 2 && record.filled() * 2 <= candidate.filled()))
+    };
+    comments + if above.iter().all(|record| is_lone(record) || is_narrow(record)) { start } else { 0 }
+}
+
+/// `Exported: …` lines over a table of two columns are as full as it is. A blank line and a header tell.
+fn count_details(records: &[Record<'_>]) -> usize {
+    let after_gap = records.windows(2).take(MAX_TITLE_ROWS).position(|pair| pair[1].line > pair[0].line + 1);
+    let Some(start) = after_gap.map(|gap| gap + 1) else { return 0 };
+    let body = &records[start + 1..records.len().min(start + BODY_ROWS)];
+    let is_new_header = records[start].filled() >= 2
+        && typed_columns(body).next().is_some()
+        && names_typed_columns(&records[start], body);
+    if is_new_header && body.len() >= start && records[..start].iter().all(|record| record.filled() <= 2) {
+        start
+    } else {
+        0
+    }
+}
+
+/// A row is data only if it has a number, date or boolean wherever the rows below have one.
+fn is_header(first: &Record<'_>, body: &[Record<'_>]) -> bool {
+    let cells: Vec<_> = typed_columns(body)
+        .filter_map(|(column, typed)| Some((column, typed, kind(first.fields.get(column)?)?)))
+        .collect();
+    if body.is_empty() {
+        return first.fields.iter().filter_map(kind).all(|kind| kind == Kind::Text);
+    }
+    let integer =
+        |record: &Record<'_>, column: usize| record.fields.get(column)?.text.trim().parse::<i64>().ok();
+    let is_year =
+        |record: &Record<'_>, column| integer(record, column).is_some_and(|year| YEARS.contains(&year));
+    let are_years = cells
+        .iter()
+        .all(|(column, ..)| is_year(first, *column) && !body.iter().any(|row| is_year(row, *column)));
+    // What pandas writes for columns that have no names.
+    let are_positions = cells.len() > 2
+        && cells.iter().zip(0..).all(|((column, ..), position)| integer(first, *column) == Some(position));
+    cells.iter().any(|(_, typed, found)| typed != found) || are_years || are_positions
+}
+
+fn is_second_header(second: &Record<'_>, body: &[Record<'_>]) -> bool {
+    let mut texts = second.fields.iter().filter(|field| !field.is_empty()).map(|field| field.text.trim());
+    let is_rule = texts.clone().all(|text| text.len() >= 3 && text.chars().all(|c| "-:=+".contains(c)));
+    let is_bracketed = texts.all(|text| text.starts_with(['(', '[']) && text.ends_with([')', ']']));
+    let worded =
+        typed_columns(body).filter(|(column, _)| second.fields.get(*column).and_then(kind).is_some()).count();
+    is_rule
+        || (names_typed_columns(second, body)
+            && (worded >= 2 || (worded == 1 && (is_bracketed || second.filled() == 1))))
+}
+
+/// Whether `record` has words, or nothing, wherever `body` has numbers, dates or booleans.
+fn names_typed_columns(record: &Record<'_>, body: &[Record<'_>]) -> bool {
+    typed_columns(body)
+        .all(|(column, _)| record.fields.get(column).and_then(kind).is_none_or(|kind| kind == Kind::Text))
+}
+
+fn typed_columns<'a>(body: &'a [Record<'_>]) -> impl Iterator<Item = (usize, Kind)> + 'a {
+    let width = body.iter().map(|record| record.fields.len()).max().unwrap_or(0);
+    (0..width).filter_map(|column| {
+        let kinds: Vec<Kind> = body.iter().filter_map(|record| kind(record.fields.get(column)?)).collect();
+        let is_most =
+            |wanted: &Kind| kinds.iter().filter(|kind| *kind == wanted).count() * 4 > kinds.len() * 3;
+        Some((column, [Kind::Number, Kind::Date, Kind::Bool].into_iter().find(is_most)?))
+    })
+}
+
+fn distinct_cells(record: &Record<'_>) -> usize {
+    let texts = record.fields.iter().filter(|field| !field.is_empty()).map(|field| field.text);
+    texts.collect::<foldhash::HashSet<_>>().len()
+}
+
+/// `None` for a field without a value.
+fn kind(field: &Field<'_>) -> Option<Kind> {
+    let (text, out) = (field.text.trim(), &mut String::new());
+    let is_number = |out: &mut String| {
+        numbers::is_plain(text)
+            || numbers::is_code(text)
+            || [Decimal::Point, Decimal::Comma]
+                .into_iter()
+                .any(|way| numbers::rewrite(text, way, numbers::unit(text), out))
+    };
+    let is_date = |out: &mut String| {
+        dates::is_iso(text)
+            || [DateOrder::DayFirst, DateOrder::MonthFirst]
+                .into_iter()
+                .any(|way| dates::rewrite(text, way, out))
+    };
+    match text {
+        _ if text.is_empty() || is_null_word(text) => None,
+        _ if is_number(out) => Some(Kind::Number),
+        _ if is_date(out) => Some(Kind::Date),
+        _ if parse_bool(text).is_some() => Some(Kind::Bool),
+        _ => Some(Kind::Text),
+    }
+}

@@ -1,0 +1,299 @@
+//! Rows of untyped text, from a CSV file or a sheet, as a table. Whatever is assumed is said in a note.
+
+mod dates;
+mod layout;
+mod numbers;
+mod style;
+
+use std::cell::RefCell;
+
+pub use self::dates::{DateOrder, is_iso};
+pub use self::numbers::{Decimal, is_code};
+use self::style::{Habits, Sampled, Style};
+use super::model::{self, Column, Oddity, Remarks, Row, Value, Visit};
+use crate::error::{Error, Result};
+use crate::text::budget::clip;
+use crate::text::units;
+
+const TOTAL_WORDS: [&str; 11] =
+    ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合計", "합계"];
+const MAX_TITLE_BYTES: usize = 60;
+
+/// What the user says about a file, in place of what would be detected.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Overrides {
+    pub delimiter: Option<u8>,
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    pub skip_rows: Option<u64>,
+    pub header: Option<bool>,
+    pub decimal: Option<Decimal>,
+    pub dates: Option<DateOrder>,
+    pub raw: bool,
+    pub skip_bad_rows: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Bare,
+    Quoted,
+    /// Quoted, and its own quotes are still doubled.
+    Escaped,
+    /// A sheet's cell that is a number, whatever the text around it looks like.
+    Number,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Field<'a> {
+    pub text: &'a str,
+    pub form: Form,
+}
+
+impl<'a> Field<'a> {
+    pub fn bare(text: &'a str) -> Self {
+        Self { text, form: Form::Bare }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.text.trim_start().is_empty()
+    }
+
+    #[inline]
+    pub fn unescaped(self, scratch: &'a mut String) -> &'a str {
+        if self.form != Form::Escaped {
+            return self.text;
+        }
+        *scratch = self.text.replace("\"\"", "\"");
+        scratch
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Record<'a> {
+    pub line: u64,
+    pub fields: Vec<Field<'a>>,
+}
+
+impl Record<'_> {
+    fn filled(&self) -> usize {
+        self.fields.iter().filter(|field| !field.is_empty()).count()
+    }
+
+    /// The number of fields up to the last that holds something.
+    fn span(&self) -> usize {
+        self.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+/// A file's first records, and what is known about the rest.
+pub struct Sample<'a> {
+    pub records: Vec<Record<'a>>,
+    pub is_whole: bool,
+    /// Of a text file. A sheet has none, and its rows end with their last value.
+    pub delimiter: Option<u8>,
+}
+
+#[derive(Debug)]
+pub struct Grid {
+    pub columns: Vec<Column>,
+    pub notes: Vec<String>,
+    /// For each column, which field it is and how it is read.
+    readers: Vec<(usize, Style)>,
+    first_line: u64,
+    width: usize,
+    may_be_short: bool,
+    /// A writer that quotes every field has no other way to write a missing value than `""`.
+    quotes_everything: bool,
+    may_end_in_totals: bool,
+    skip_bad_rows: bool,
+}
+
+impl Grid {
+    pub fn new(mut sample: Sample<'_>, overrides: &Overrides) -> Self {
+        sample.records.retain(|record| record.span() > 0);
+        let layout = layout::find(&sample.records, overrides);
+        let header = layout.has_header.then(|| &sample.records[layout.start]);
+        let mut body = &sample.records[layout.first_row..];
+        let totals = body.iter().filter(|record| is_totals(&record.fields)).count();
+        let ends_in_totals =
+            sample.is_whole && body.len() > 1 && body.last().is_some_and(|last| is_totals(&last.fields));
+        let may_end_in_totals = !overrides.raw && totals == usize::from(ends_in_totals);
+        if may_end_in_totals && ends_in_totals {
+            body = &body[..body.len() - 1];
+        }
+        let names = names(header, body, &sample);
+        let (columns, readers) = columns(&names, body, &sample, overrides);
+        let mut fields = body.iter().flat_map(|record| &record.fields);
+        let mut grid = Self {
+            columns,
+            notes: notes(&sample.records, &layout),
+            readers,
+            first_line: sample
+                .records
+                .get(layout.first_row)
+                .map_or_else(|| header.map_or(0, |header| header.line + 1), |row| row.line),
+            width: names.len(),
+            may_be_short: sample.delimiter.is_none(),
+            quotes_everything: !overrides.raw && fields.all(|field| field.form != Form::Bare),
+            may_end_in_totals,
+            skip_bad_rows: overrides.skip_bad_rows,
+        };
+        model::make_names_distinct(&mut grid.columns);
+        grid
+    }
+
+    /// Which field of a record holds `column`.
+    pub fn field_of(&self, column: usize) -> usize {
+        self.readers[column].0
+    }
+
+    pub fn is_data(&self, line: u64) -> bool {
+        line >= self.first_line
+    }
+
+    /// Visits the record at `line` if it is a row of data. `is_last` is asked only if that matters.
+    #[inline]
+    pub fn feed(
+        &self,
+        (line, fields): (u64, &[Field<'_>]),
+        is_last: impl FnOnce() -> bool,
+        remarks: &RefCell<Remarks>,
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        if !self.is_data(line) || fields.iter().all(Field::is_empty) {
+            return Ok(());
+        }
+        let remark = |oddity| remarks.borrow_mut().add(oddity, line, "");
+        if fields.len() > self.width && !fields[self.width..].iter().all(Field::is_empty) {
+            return self.skip_bad_rows.then(|| remark(Oddity::SkippedLongRow)).ok_or_else(|| {
+                Error::user(format!(
+                    "line {line} has {} fields where the table has {}",
+                    fields.len(),
+                    self.width
+                ))
+                .hint(
+                    "a value may hold the delimiter without quotes; --skip-bad-rows leaves such rows out, \
+                     and --delimiter or --skip-rows corrects what was detected",
+                )
+            });
+        }
+        if self.may_end_in_totals && line > self.first_line && is_last() && is_totals(fields) {
+            remark(Oddity::Totals);
+        } else if fields.len() > 1 || fields[0].text != "```" {
+            if fields.len() < self.width && !self.may_be_short {
+                remark(Oddity::ShortRow);
+            }
+            visit(&GridRow { grid: self, line, fields, remarks });
+        }
+        Ok(())
+    }
+}
+
+struct GridRow<'r> {
+    grid: &'r Grid,
+    line: u64,
+    fields: &'r [Field<'r>],
+    remarks: &'r RefCell<Remarks>,
+}
+
+impl Row for GridRow<'_> {
+    fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a> {
+        let (position, style) = &self.grid.readers[column];
+        let is_missing = |field: &&Field<'_>| self.grid.quotes_everything && field.text.is_empty();
+        let Some(field) = self.fields.get(*position).filter(|field| !is_missing(field)) else {
+            return Value::Null;
+        };
+        let (value, expected) = style.read(*field, scratch);
+        if let Some(expected) = expected {
+            self.remarks.borrow_mut().add(Oddity::Stray { column, expected }, self.line, field.text);
+        }
+        value
+    }
+}
+
+fn is_totals(fields: &[Field<'_>]) -> bool {
+    let label = fields.iter().find(|field| !field.is_empty()).map_or("", |field| field.text);
+    fields.len() > 1
+        && label.len() < 16
+        && TOTAL_WORDS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str())
+}
+
+/// A name, perhaps empty, for each field of a row.
+fn names(header: Option<&Record<'_>>, body: &[Record<'_>], sample: &Sample<'_>) -> Vec<String> {
+    let widest = body.iter().map(Record::span).max().unwrap_or(0);
+    let Some(header) = header else {
+        let first = body.first().filter(|_| sample.delimiter.is_some());
+        return vec![String::new(); first.map_or(widest, |first| first.fields.len())];
+    };
+    let name = |field: &Field<'_>| {
+        field.unescaped(&mut String::new()).split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let mut names: Vec<String> = header.fields.iter().map(name).collect();
+    if sample.delimiter.is_none() {
+        names.resize(names.len().max(widest), String::new());
+    }
+    names.truncate(header.span().max(widest));
+    names
+}
+
+fn columns(
+    names: &[String],
+    body: &[Record<'_>],
+    sample: &Sample<'_>,
+    overrides: &Overrides,
+) -> (Vec<Column>, Vec<(usize, Style)>) {
+    let values = |position: usize| -> Vec<Sampled<'_>> {
+        body.iter().filter_map(|record| Some((record.line, *record.fields.get(position)?))).collect()
+    };
+    let samples: Vec<Vec<Sampled<'_>>> = (0..names.len()).map(values).collect();
+    let habits = Habits {
+        overrides: *overrides,
+        decimal: unanimous(samples.iter().filter_map(|values| style::evident_decimal(values))),
+        dates: unanimous(samples.iter().filter_map(|values| style::evident_order(values))),
+        has_semicolons: sample.delimiter == Some(b';'),
+    };
+    let is_margin = |position: &usize| {
+        sample.is_whole
+            && names[*position].is_empty()
+            && samples[*position].iter().all(|(_, field)| field.is_empty())
+    };
+    let column = |position: usize| {
+        let (style, note) = Style::infer(&names[position], &samples[position], &habits);
+        (Column { name: names[position].clone(), declared: None, note }, (position, style))
+    };
+    (0..names.len()).filter(|position| !is_margin(position)).map(column).unzip()
+}
+
+fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
+    votes.next().filter(|first| votes.all(|vote| vote == *first))
+}
+
+fn notes(records: &[Record<'_>], layout: &layout::Layout) -> Vec<String> {
+    let quote = |record: &Record<'_>| {
+        let texts: Vec<&str> =
+            record.fields.iter().filter(|field| !field.is_empty()).map(|field| field.text).collect();
+        format!(
+            "{:?}",
+            clip(&crate::text::scrub::Scrubber::default().text(&texts.join(" ")), MAX_TITLE_BYTES)
+        )
+    };
+    let mut notes = Vec::new();
+    if let (Some(table), 1..) = (records.get(layout.start), layout.start) {
+        let (rows, line) = (units::count(layout.start, "row"), table.line);
+        notes.push(format!(
+            "the table starts at line {line}, below {rows} such as {} (--skip-rows overrides)",
+            quote(&records[0])
+        ));
+    }
+    if !layout.has_header && layout.start < records.len() {
+        notes.push("the first row is data, so the columns are numbered (--header overrides)".to_owned());
+    }
+    if let [_, skipped] = &records[layout.start..layout.first_row] {
+        notes.push(format!(
+            "left out line {}, a second header: {} (--raw keeps it)",
+            skipped.line,
+            quote(skipped)
+        ));
+    }
+    notes
+}

@@ -1,0 +1,236 @@
+//! Parquet, a row group at a time. A column's bytes are fetched and decoded when a row is first asked for it.
+
+mod values;
+
+use std::cell::{OnceCell, RefCell};
+use std::io::Cursor;
+
+use polars_arrow::array::Array;
+use polars_arrow::datatypes::{Field, TimeUnit};
+use polars_parquet::parquet::read::deserialize_metadata;
+use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
+use polars_parquet::read::statistics::{self, Statistics};
+use polars_parquet::read::{
+    BasicDecompressor, FileMetadata, Filter, PageReader, RowGroupMetadata, column_iter_to_arrays,
+};
+
+use self::values::Reader;
+use super::data::Data;
+use super::digest::DEFAULT_SAMPLES;
+use super::model::{self, Bounds, Column, Part, Parts, Remarks, Row, Summary, Table, Value, Visit};
+use crate::error::{Error, Result};
+use crate::panics;
+
+/// The footer's length and the closing `PAR1`.
+const TRAILER_BYTES: u64 = 8;
+const MAX_FOOTER_BYTES: u64 = 256_000_000;
+/// Of one column in one row group, decoded.
+const MAX_CHUNK_BYTES: i64 = 2_000_000_000;
+/// A digest reads every value of a local file up to this many, which takes about a second.
+const MAX_PROFILED_CELLS: u64 = 30_000_000;
+/// What a digest downloads unasked, beside the footer.
+const MAX_CASUAL_DOWNLOAD: u64 = 1_000_000;
+
+pub struct Parquet {
+    data: Data,
+    metadata: FileMetadata,
+    fields: Vec<Field>,
+    columns: Vec<Column>,
+}
+
+impl Parquet {
+    pub fn open(data: Data) -> Result<Self> {
+        let footer = footer(&data)?;
+        let (metadata, fields) = guard("its footer", || {
+            let metadata = deserialize_metadata(footer.into())?;
+            // Nanoseconds would overflow on the years 1 and 9999, which warehouses use for "always".
+            let options = Some(SchemaInferenceOptions { int96_coerce_to_timeunit: TimeUnit::Microsecond });
+            let schema = parquet_to_arrow_schema_with_options(metadata.schema().fields(), &options);
+            Ok((metadata, schema.iter_values().cloned().collect::<Vec<Field>>()))
+        })?;
+        let column = |field: &Field| Column {
+            name: field.name.to_string(),
+            declared: Some(values::type_name(field.dtype())),
+            note: None,
+        };
+        let mut columns: Vec<Column> = fields.iter().map(column).collect();
+        model::make_names_distinct(&mut columns);
+        Ok(Self { data, metadata, fields, columns })
+    }
+
+    pub fn row_groups(&self) -> usize {
+        self.metadata.row_groups.len()
+    }
+
+    /// Visits the first `rows` of `group`.
+    fn read(&self, group: &RowGroupMetadata, rows: usize, visit: Visit<'_>) -> Result<Remarks> {
+        let readers = self.fields.iter().map(|_| OnceCell::new()).collect();
+        let mut row = GroupRow { table: self, group, rows, index: 0, readers, failure: RefCell::new(None) };
+        while row.index < rows {
+            visit(&row);
+            row.index += 1;
+            if let Some(failure) = row.failure.get_mut().take() {
+                return Err(failure);
+            }
+        }
+        Ok(Remarks::default())
+    }
+
+    fn decode(&self, group: &RowGroupMetadata, column: usize, rows: usize) -> Result<Vec<Box<dyn Array>>> {
+        let field = &self.fields[column];
+        let what = format!("the column `{}`", field.name);
+        let chunks: Vec<_> = group.columns_under_root_iter(&field.name).into_iter().flatten().collect();
+        let mut pages = Vec::new();
+        for chunk in &chunks {
+            if chunk.uncompressed_size() > MAX_CHUNK_BYTES {
+                return Err(unreadable(&what, "one row group of it is larger than 2 GB"));
+            }
+            let bytes = self.data.range(guard(&what, || Ok(chunk.byte_range()))?)?;
+            let reader =
+                PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), MAX_CHUNK_BYTES as usize);
+            pages.push(BasicDecompressor::new(reader, Vec::new()));
+        }
+        let types = chunks.iter().map(|chunk| &chunk.descriptor().descriptor.primitive_type).collect();
+        let limit = Some(Filter::new_limited(rows));
+        let (arrays, _) = guard(&what, || Ok(column_iter_to_arrays(pages, types, field.clone(), limit)?))?;
+        if arrays.iter().map(|array| array.len()).sum::<usize>() < rows {
+            return Err(unreadable(&what, "it has fewer values than its row group declares"));
+        }
+        Ok(arrays)
+    }
+
+    /// A column's nulls and range over all row groups, where each of them states its own.
+    fn bounds(&self, field: &Field) -> Option<Bounds> {
+        let mut bounds = Bounds { nulls: Some(0), range: None };
+        let mut has_range = true;
+        for group in &self.metadata.row_groups {
+            let mut chunks = group.columns_under_root_iter(&field.name)?;
+            let Statistics::Column(stated) =
+                statistics::deserialize(field, &mut chunks, &self.metadata.footer_buf).ok()??
+            else {
+                return None;
+            };
+            let stated = stated.into_arrow().ok()?;
+            bounds.nulls = bounds.nulls.zip(stated.null_count).map(|(total, nulls)| total + nulls);
+            let first = |array: Option<Box<dyn Array>>| {
+                Some(Reader::new(array?.as_ref()).ok()?.get(0, &mut String::new()).to_json())
+            };
+            match first(stated.min_value).zip(first(stated.max_value)) {
+                Some(range) => bounds.widen(range),
+                None => has_range &= stated.null_count == Some(group.num_rows() as u64),
+            }
+        }
+        bounds.range = bounds.range.filter(|_| has_range);
+        Some(bounds)
+    }
+}
+
+impl Table for Parquet {
+    fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    fn parts(&self) -> Result<Parts<'_>> {
+        let parts = self.metadata.row_groups.iter().map(move |group| {
+            Ok(Box::new(move |visit: Visit<'_>| self.read(group, group.num_rows(), visit)) as Part<'_>)
+        });
+        Ok(Box::new(parts))
+    }
+
+    fn known_rows(&self) -> Option<u64> {
+        Some(
+            self.metadata
+                .row_groups
+                .iter()
+                .fold(0, |rows: u64, group| rows.saturating_add(group.num_rows() as u64)),
+        )
+    }
+
+    fn summary(&self, samples: Option<usize>) -> Result<Option<Summary>> {
+        let rows = self.known_rows().unwrap_or(0);
+        let is_remote = matches!(self.data, Data::Remote(_));
+        if !is_remote && rows.saturating_mul(self.fields.len() as u64) <= MAX_PROFILED_CELLS {
+            return Ok(None);
+        }
+        let bounds = |field| panics::contain(|| self.bounds(field)).ok().flatten().unwrap_or_default();
+        let mut summary =
+            Summary { rows, columns: self.fields.iter().map(bounds).collect(), first_rows: Vec::new() };
+        for group in &self.metadata.row_groups {
+            let is_dear =
+                is_remote && group.compressed_size() as u64 > MAX_CASUAL_DOWNLOAD.min(self.data.len() / 4);
+            let wanted = samples.unwrap_or(if is_dear { 0 } else { DEFAULT_SAMPLES });
+            let missing = wanted.saturating_sub(summary.first_rows.len());
+            self.read(group, missing.min(group.num_rows()), &mut |row| {
+                let values =
+                    (0..self.fields.len()).map(|column| row.value(column, &mut String::new()).to_json());
+                summary.first_rows.push(values.collect());
+            })?;
+            if missing == 0 {
+                break;
+            }
+        }
+        Ok(Some(summary))
+    }
+}
+
+struct GroupRow<'t> {
+    table: &'t Parquet,
+    group: &'t RowGroupMetadata,
+    rows: usize,
+    index: usize,
+    /// For each column, its runs of values, each with the index of its first row.
+    readers: Vec<OnceCell<Vec<(usize, Reader)>>>,
+    failure: RefCell<Option<Error>>,
+}
+
+impl GroupRow<'_> {
+    #[cold]
+    fn load(&self, column: usize) -> Vec<(usize, Reader)> {
+        let mut next = 0;
+        let run = |array: &dyn Array, next: &mut usize| {
+            let start = std::mem::replace(next, *next + array.len());
+            let unsupported =
+                |kind| unreadable(&format!("the column `{}`", self.table.columns[column].name), kind);
+            Ok((start, Reader::new(array).map_err(unsupported)?))
+        };
+        let arrays = self.table.decode(self.group, column, self.rows);
+        let runs =
+            arrays.and_then(|arrays| arrays.iter().map(|array| run(array.as_ref(), &mut next)).collect());
+        runs.unwrap_or_else(|error| {
+            self.failure.replace(Some(error));
+            Vec::new()
+        })
+    }
+}
+
+impl Row for GroupRow<'_> {
+    fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a> {
+        let runs = self.readers[column].get_or_init(|| self.load(column));
+        let started = &runs[..runs.partition_point(|(start, _)| *start <= self.index)];
+        started.last().map_or(Value::Null, |(start, reader)| reader.get(self.index - start, scratch))
+    }
+}
+
+fn footer(data: &Data) -> Result<Vec<u8>> {
+    let end = data.len();
+    let cut_short =
+        || Error::user("the Parquet file has no footer").hint("it is cut short, or still being written");
+    let [a, b, c, d, b'P', b'A', b'R', b'1'] = data.range(end.saturating_sub(TRAILER_BYTES)..end)?[..] else {
+        return Err(cut_short());
+    };
+    let length = u64::from(u32::from_le_bytes([a, b, c, d])) + TRAILER_BYTES;
+    data.range(end.checked_sub(length).filter(|_| length <= MAX_FOOTER_BYTES).ok_or_else(cut_short)?..end)
+}
+
+/// Runs polars, which panics on some of what it does not support.
+fn guard<T>(what: &str, work: impl FnOnce() -> Result<T, Box<dyn std::error::Error>>) -> Result<T> {
+    panics::contain(|| work().map_err(|error| error.to_string()))
+        .flatten()
+        .map_err(|cause| unreadable(what, cause))
+}
+
+fn unreadable(what: &str, cause: impl std::fmt::Display) -> Error {
+    let cause = cause.to_string();
+    Error::user(format!("{what} cannot be read as Parquet: {}", cause.lines().next().unwrap_or_default()))
+        .hint("it is damaged or uses a feature that this reader lacks; --sql can name the other columns, or DuckDB can rewrite it")
+}

@@ -1,0 +1,116 @@
+//! Reads a table's parts on several threads and folds them in their order, so that the answer is the
+//! same as if one thread had read it all.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::model::{Remarks, Row, Table, Value};
+use crate::error::Result;
+use crate::text::scrub::{Scrubber, SecretColumns};
+
+/// Reading is serial, so more would only wait, and each holds a part in memory.
+const MAX_THREADS: usize = 8;
+
+pub trait Fold: Send + Sized {
+    /// An empty fold for the next part. It may leave out what `self` has enough of.
+    fn fresh(&self) -> Self;
+
+    fn row(&mut self, row: &dyn Row);
+
+    fn merge(&mut self, later: Self) -> Result<()>;
+}
+
+struct Progress<F> {
+    total: Result<(F, Remarks)>,
+    merged: usize,
+    /// Parts that were finished before an earlier one.
+    waiting: BTreeMap<usize, Result<(F, Remarks)>>,
+}
+
+impl<F: Fold> Progress<F> {
+    fn finish(&mut self, index: usize, part: Result<(F, Remarks)>) {
+        self.waiting.insert(index, part);
+        while let (Some(next), Ok((total, remarks))) = (self.waiting.remove(&self.merged), &mut self.total) {
+            self.merged += 1;
+            let merged = next.and_then(|(fold, later_remarks)| {
+                remarks.merge(later_remarks);
+                total.merge(fold)
+            });
+            if let Err(error) = merged {
+                self.total = Err(error);
+            }
+        }
+    }
+}
+
+pub fn scan<F: Fold>(table: &dyn Table, fold: F) -> Result<(F, Remarks)> {
+    let parts = Mutex::new(table.parts()?.fuse().enumerate());
+    let progress =
+        Mutex::new(Progress { total: Ok((fold, Remarks::default())), merged: 0, waiting: BTreeMap::new() });
+    let work = || {
+        loop {
+            let Some((index, part)) = lock(&parts).next() else { return };
+            let Ok(mut fold) = lock(&progress).total.as_ref().map(|(total, _)| total.fresh()).map_err(drop)
+            else {
+                return;
+            };
+            let remarks = part.and_then(|part| part(&mut |row| fold.row(row)));
+            lock(&progress).finish(index, remarks.map(|remarks| (fold, remarks)));
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    std::thread::scope(|scope| {
+        // A thread that the system refuses only makes it slower.
+        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+    progress.into_inner().unwrap_or_else(PoisonError::into_inner).total
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Hides the values of columns that are secret by name, before anything counts or compares them.
+pub struct Masks<'s> {
+    scrubber: &'s Scrubber,
+    columns: SecretColumns,
+}
+
+impl<'s> Masks<'s> {
+    pub fn new(table: &dyn Table, scrubber: &'s Scrubber) -> Self {
+        Self { scrubber, columns: SecretColumns::new(&table.names(), scrubber) }
+    }
+
+    #[inline]
+    pub fn value<'a>(&self, row: &'a dyn Row, column: usize, scratch: &'a mut String) -> Value<'a> {
+        let label = |column| match row.value(column, &mut String::new()) {
+            Value::Text(text) => Some(text.to_owned()),
+            _ => None,
+        };
+        let Some(secret) = self.columns.kind(self.scrubber, column, label) else {
+            return row.value(column, scratch);
+        };
+        match masked(row.value(column, scratch), Some(secret), self.scrubber) {
+            Some(text) => {
+                *scratch = text;
+                Value::Text(scratch)
+            }
+            None => row.value(column, scratch),
+        }
+    }
+
+    /// The values of `columns`, to be shown.
+    pub fn json(&self, row: &dyn Row, columns: impl IntoIterator<Item = usize>) -> Vec<serde_json::Value> {
+        let mut scratch = String::new();
+        columns.into_iter().map(|column| self.value(row, column, &mut scratch).to_json()).collect()
+    }
+}
+
+/// What stands for `value` if its name makes it a `secret`.
+pub fn masked(value: Value<'_>, secret: Option<&'static str>, scrubber: &Scrubber) -> Option<String> {
+    let mut json = secret.map(|_| value.to_json())?;
+    scrubber
+        .json_under(secret, &mut json)
+        .then(|| json.as_str().map_or_else(|| json.to_string(), str::to_owned))
+}
