@@ -79,7 +79,7 @@ impl Journal<'_> {
         via: &str,
         is_due: impl Fn(&Session) -> bool,
     ) -> Result<bool> {
-        let check = || Ok(is_due(&self.own.session(session)?.unwrap_or_default()));
+        let check = || -> Result<bool> { Ok(is_due(&self.own.session(session)?.unwrap_or_default())) };
         // Most calls are not due, and those need no lock.
         Ok(check()?
             && self.own.write(|| {
