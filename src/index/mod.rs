@@ -18,6 +18,8 @@ mod service;
 mod snapshot;
 mod source;
 pub mod syntax;
+#[cfg(test)]
+mod tests;
 pub mod tools;
 mod trigram;
 mod workspace;

@@ -1,7 +1,11 @@
 //! Every test that runs the real binary, in one executable so that it links once.
 
+mod code_tools;
 mod command_line;
 mod image;
+#[cfg(unix)]
+mod daemon;
+mod mcp;
 mod sandbox;
 mod server;
 mod table;

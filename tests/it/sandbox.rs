@@ -63,6 +63,14 @@ impl Sandbox {
     }
 }
 
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if self.state.join("daemon").exists() {
+            let _ = self.command(CCTX).args(["daemon", "stop"]).output();
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Run {
     pub status: i32,

@@ -36,8 +36,10 @@ impl Rules {
     /// Every file that [`Rules::above`] would read.
     pub fn files_above(root: &Path) -> Vec<PathBuf> {
         let in_folder = |folder: &Path| {
-            let exclude = exclude_file(folder).unwrap_or_else(|| folder.join(".git"));
-            NAMES.map(|name| folder.join(name)).into_iter().chain([exclude])
+            // The folder itself changes with every Git command, so a file in it stands for its presence.
+            let git = folder.join(".git");
+            let repository = if git.is_dir() { git.join("HEAD") } else { git };
+            NAMES.map(|name| folder.join(name)).into_iter().chain([repository]).chain(exclude_file(folder))
         };
         root.ancestors().skip(1).flat_map(in_folder).chain(gitignore::gitconfig_excludes_path()).collect()
     }
