@@ -1,5 +1,6 @@
 """What every benchmark shares: a throw-away home, timing beside a peer, and the result table."""
 
+import json
 import os
 import shutil
 import statistics
@@ -84,6 +85,11 @@ def unpack(archive: str, into: Path) -> Path:
     with tarfile.open(shared(f"data/{archive}")) as opened:
         opened.extractall(into, filter="data")
     return into
+
+
+def tokens(box: Sandbox, text: str) -> int:
+    """The length of `text` in o200k tokens."""
+    return int(json.loads(box.run([CCTX, "prompt", "--json", "--compress", "-"], text.encode()))["tokens_before"])
 
 
 def report(what: str, figure: str, target: str) -> None:
