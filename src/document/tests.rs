@@ -1,1 +1,209 @@
+use std::io::{Cursor, Write};
 
+use proptest::prelude::*;
+
+use super::*;
+use crate::text::budget::Budget;
+
+fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/fixtures/documents/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn read_bytes(name: &str, bytes: &[u8], anchor: &str) -> Result<String> {
+    let document = Document::open(Format::of(name).unwrap(), name, bytes, Some(anchor))?;
+    Ok(match document.select(anchor)? {
+        Selection::Contents => document.contents(Budget::UNLIMITED).text,
+        Selection::Parts(parts) => document.text(parts),
+    })
+}
+
+fn read(name: &str, anchor: &str) -> String {
+    read_bytes(name, &sample(name), anchor).unwrap()
+}
+
+#[track_caller]
+fn refused(name: &str, bytes: &[u8], anchor: &str, cause: &str) {
+    let error = read_bytes(name, bytes, anchor).unwrap_err().to_string();
+    assert!(error.contains(cause) && error.contains("hint: "), "{error}");
+}
+
+fn docx(body: &str) -> Vec<u8> {
+    let relations = r#"<Relationships><Relationship Id="1" Type="x/officeDocument" Target="word/d.xml"/></Relationships>"#;
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in [("_rels/.rels", relations), ("word/d.xml", body)] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn word_processors_agree_on_sections_tables_lists_and_footnotes() {
+    let expected = "# Planting\n\nPlant in late autumn, while the soil is still warm.[^1]\n\n[^1]: Above eight degrees.\n\n\
+        ## Spacing\n\n| Tree | Metres |\n|-|-|\n| Quince | 4 |\n| Walnut | 12 |\n\n\
+        ## Steps\n\n1. Dig the hole\n2. Set the stake\n  - on the windward side\n";
+    for name in ["handbook.docx", "handbook.odt", "handbook.rtf"] {
+        assert_eq!(read(name, "planting"), expected, "{name}");
+        assert_eq!(read(name, "outline"), read(name, "toc"));
+    }
+}
+
+#[test]
+fn a_heading_is_found_by_slug_title_escapes_or_id() {
+    for name in
+        ["handbook.md", "handbook.html", "handbook.epub", "handbook.docx", "handbook.odt", "handbook.rtf"]
+    {
+        for anchor in ["обрезка", "Обрезка", "%D0%BE%D0%B1%D1%80%D0%B5%D0%B7%D0%BA%D0%B0"] {
+            let text = read(name, anchor);
+            assert!(text.contains("Prune in winter") && !text.contains("Quince"), "{name}: {text}");
+        }
+        let text = read(name, "gaps");
+        assert!(text.contains("Walnut") && !text.contains("Dig"), "{name}: {text}");
+    }
+}
+
+#[test]
+fn deletions_are_left_out_and_bookmarks_lead_to_their_section() {
+    for name in ["tracked.docx", "tracked.odt", "tracked.rtf"] {
+        assert_eq!(read(name, "due_date"), "# Terms\n\nPayment is due in thirty days.\n", "{name}");
+        assert_eq!(read(name, "all").matches("Orchard Works").count(), 1);
+    }
+}
+
+#[test]
+fn slides_come_in_presentation_order_with_notes_tables_and_chart_data() {
+    for name in ["deck.pptx", "deck.odp"] {
+        assert!(read(name, "toc").starts_with("slide-1 Welcome "));
+        let harvest =
+            "## Slide 2: Harvest\n\n- Pick at dawn\n- Cool within an hour\n\nNotes: Mention the frost.\n";
+        assert_eq!(read(name, "slide-2"), harvest);
+        let text = read(name, "slide-3-9");
+        assert!(text.contains("| Quince | 4.20 |") && text.contains("| North | 12.5 |"), "{text}");
+        assert_eq!(read(name, "all").matches("Orchard Works").count(), 1);
+        refused(name, &sample(name), "slide-5", "from #slide-1 to #slide-4");
+        refused(name, &sample(name), "slide-3-2", "from low to high");
+    }
+}
+
+#[test]
+fn sheets_are_pruned_and_ranges_cut_them() {
+    for name in ["plan.xlsx", "plan.ods"] {
+        let whole = "## Q1 plan B2:D9\n\n| row | B | D |\n|-|-|-|\n| 2 | Task | Due |\n| 3 | Prune | 2026-02-14 |\n| 9 | Graft |\n";
+        assert_eq!(read(name, "Q1 plan"), whole);
+        assert_eq!(
+            read(name, "'q1 plan'!$C3:D20"),
+            "## Q1 plan D3:D3\n\n| row | D |\n|-|-|\n| 3 | 2026-02-14 |\n"
+        );
+        refused(name, &sample(name), "Costs!A1:", "no range of cells");
+        refused(name, &sample(name), "Cots", "nearest anchors: Costs");
+    }
+}
+
+#[test]
+fn pdf_and_epub_have_pages_and_an_outline() {
+    assert!(read("handbook.pdf", "page-1").contains("Quince 4\n"));
+    assert!(read("handbook.pdf", "toc").contains(" spacing (page-1) "));
+    assert!(read("handbook.pdf", "обрезка").contains("Prune in winter"));
+    assert_eq!(read("handbook.epub", "page-2-3"), read("handbook.epub", "chapter-2-3"));
+    assert!(read("handbook.epub", "page-3").starts_with("# Обрезка"));
+}
+
+#[test]
+fn notebook_outputs_are_clipped_and_images_named() {
+    let text = read("analysis.ipynb", "cell-1-3");
+    assert!(text.contains("9\n[5 lines left out]\n15\n") && text.contains("#output-2"), "{text}");
+    assert!(
+        text.ends_with("[image/png] <Figure size 640x480>\nKeyError: 'pear'\n") && !text.contains("iVBOR")
+    );
+    assert_eq!(read("analysis.ipynb", "output-2").lines().count(), 25);
+    assert_eq!(read("analysis.ipynb", "yield"), text);
+}
+
+#[test]
+fn cues_and_translation_units_are_read() {
+    let srt = "1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>One</i> < two\r\n2\r\n00:00:03,000 --> 00:00:04,000\r\n42\r\n";
+    let cues = "1 [00:00:01,000 - 00:00:02,000] One < two\n\n2 [00:00:03,000 - 00:00:04,000] 42\n";
+    assert_eq!(read_bytes("a.srt", srt.as_bytes(), "cue-1-2").unwrap(), cues);
+    let vtt = "WEBVTT\n\nintro\n00:01.000 --> 00:02.000 line:0\n<v Ann>Hello\n\nNOTE skip me\n";
+    assert_eq!(
+        read_bytes("a.vtt", vtt.as_bytes(), "intro").unwrap(),
+        "1 [00:01.000 - 00:02.000] Ann: Hello\n"
+    );
+    let xliff = r#"<xliff srcLang="en" trgLang="ko"><file><unit id="Hi.1"><segment state="final">
+        <source>Hi <ph id="name"/></source><target>안녕 <ph id="name"/></target></segment></unit></file></xliff>"#;
+    let unit = "[unit-Hi.1] (final)\nen: Hi {name}\nko: 안녕 {name}\n";
+    assert_eq!(read_bytes("a.xlf", xliff.as_bytes(), "unit-Hi.1").unwrap(), unit);
+}
+
+#[test]
+fn rtf_decodes_code_pages_and_surrogate_pairs() {
+    let rtf = br"{\rtf1\ansi\ansicpg1252{\fonttbl{\f1\fcharset129 Batang;}}caf\'e9 {\f1 \'c7\'d1} \u-10179?\u-8704?}";
+    assert_eq!(read_bytes("saved-as.doc", rtf, "all").unwrap(), "café 한 😀\n");
+}
+
+#[test]
+fn each_unreadable_file_has_its_own_message() {
+    let compound = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+    let locked: Vec<u8> =
+        compound.iter().copied().chain("EncryptedPackage".bytes().flat_map(|byte| [byte, 0])).collect();
+    refused("a.doc", compound, "all", "old binary Office");
+    refused("a.docx", &locked, "all", "encrypted");
+    refused("a.pdf", &sample("locked.pdf"), "all", "encrypted");
+    refused("a.pdf", &sample("scan.pdf"), "all", "it is a scan");
+    refused("a.pdf", &sample("scan.pdf"), "page-1", "it is a scan");
+    refused("a.pptx", &sample("deck.pptx")[..9000], "all", "damaged or cut short");
+    refused("a.pdf", b"", "all", "empty");
+}
+
+#[test]
+fn limits_and_entities_are_refused() {
+    refused("a.docx", &docx(&"<p>".repeat(100_000)), "all", "nests more than 128");
+    refused("a.rtf", format!(r"{{\rtf1{}", "{".repeat(100_000)).as_bytes(), "all", "256 levels");
+    let entity = r#"<!DOCTYPE d [<!ENTITY e SYSTEM "other.xml">]><d><p><t>&e;</t></p></d>"#;
+    refused("a.docx", &docx(entity), "all", "never expanded or fetched");
+    let mut bomb = docx("<d/>");
+    let directory = memchr::memmem::rfind(&bomb, b"PK\x01\x02").unwrap();
+    bomb[directory + 24..directory + 28].copy_from_slice(&2_000_000_000_u32.to_le_bytes());
+    refused("a.docx", &bomb, "all", "unpacks to more than 100 MB");
+}
+
+#[test]
+fn a_long_table_of_contents_drops_its_deepest_level_and_says_so() {
+    let source = format!("# A\n{}", "## B\n".repeat(50));
+    let contents = flow::of_markdown(&source).contents(Budget::of(100));
+    assert_eq!((contents.text.as_str(), contents.is_cut), ("a 254\n", true));
+    assert!(contents.caption.starts_with("1 of 51 anchors"));
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(128))]
+
+    // These call the readers without the net that turns a panic into an error.
+    #[test]
+    fn text_formats_never_panic(
+        text in r#"(\{|\}|\\(u-?9?|'|par|bin9|footnote|cell|\*|s1|stylesheet) ?|0:1 --> 0:2|\n|<v |>|# |é|<xliff>|"cells":\[){0,24}"#,
+        anchor in "(cue|cell|page)?[-0-9!é%]{0,5}",
+    ) {
+        for format in [Format::Markdown, Format::Rtf, Format::Subtitles, Format::Xliff, Format::Notebook] {
+            if let Ok(document) = format.read(text.as_bytes(), None) {
+                document.contents(Budget::of(40));
+                if let Ok(Selection::Parts(parts)) = document.select(&anchor) {
+                    prop_assert!(document.text(parts).ends_with('\n'));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_package_never_panics(
+        name in prop::sample::select(vec!["handbook.docx", "handbook.odt", "handbook.epub", "deck.pptx", "deck.odp"]),
+        at: prop::sample::Index,
+        byte: u8,
+    ) {
+        let mut bytes = sample(name);
+        *at.get_mut(&mut bytes) = byte;
+        if let Err(error) = Format::of(name).unwrap().read(&bytes, None) {
+            prop_assert!(error.hint.is_some());
+        }
+    }
+}

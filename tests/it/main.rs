@@ -2,10 +2,12 @@
 
 mod code_tools;
 mod command_line;
+mod documents;
 mod image;
 #[cfg(unix)]
 mod daemon;
 mod mcp;
+mod prompt;
 mod sandbox;
 mod server;
 mod table;

@@ -18,6 +18,7 @@ pub struct Cues {
     pub advice: Cue,
     pub pointer: Cue,
     pub binding_scope: Cue,
+    pub faults_scope: Cue,
     pub reference_scope: Cue,
     pub command_scope: Cue,
     pub everyday_command: Cue,

@@ -36,7 +36,7 @@ pub fn assign(units: &mut [Unit], language: Language) {
                 rank_sentences(&mut units[index], scope, language, lists_commands);
                 continue;
             }
-            Kind::Heading(_) => heading_rank(&cues::plain(&units[index].text())),
+            Kind::Heading(_) => heading_rank(units, index),
             Kind::Row { is_header: false, .. } => row_rank(units, index, scope),
             Kind::Code { language, body } => code_rank(units, index, language, body),
             Kind::Html => html_rank(&units[index].text()),
@@ -78,14 +78,16 @@ fn scope_of(units: &[Unit], index: usize) -> Scope {
 fn rank_sentences(unit: &mut Unit, scope: Scope, language: Language, lists_commands: bool) {
     let label = cues::plain(&unit.label);
     let is_item = matches!(unit.kind, Kind::Item(_));
-    let is_caption = unit.is_lead_in() && cues::plain(&unit.text()).split(' ').count() <= 3;
+    let is_lead_in = unit.is_lead_in() && unit.pieces.len() == 1 && !unit.text().contains('`');
+    let is_caption = is_lead_in && cues::plain(&unit.text()).split(' ').count() <= 3;
     let plains: Vec<String> = unit.pieces.iter().map(|piece| cues::plain(&piece.text)).collect();
     for (at, (piece, plain)) in unit.pieces.iter_mut().zip(&plains).enumerate() {
-        let is_bound = at == 0 && ((scope == Scope::Binding && is_item) || CUES.binding.is_in(&label));
+        let is_bound =
+            at == 0 && ((scope == Scope::Binding && is_item && !is_lead_in) || CUES.binding.is_in(&label));
         // In a language without cues, any sentence may be a rule.
         let is_foreign = language.of_sentence(&Masked::new(&piece.text).text) == Language::Other;
         let rank = match sentence_rank(plain, scope) {
-            _ if is_caption && !is_item => Rank::Reference,
+            _ if is_caption => Rank::Reference,
             _ if is_bound || is_foreign => Rank::Rule,
             Rank::Reference
                 if at == 0 && label.contains(' ') && cues::is_order(label.trim_end_matches(':')) =>
@@ -128,11 +130,14 @@ fn order_rank(scope: Scope) -> Rank {
 }
 
 /// A heading may be the rule itself, with only its example below.
-fn heading_rank(title: &str) -> Rank {
+fn heading_rank(units: &[Unit], index: usize) -> Rank {
     static STATES_RULE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)(^|[:.] )\W*(use|keep|no|avoid|prefer) \S|\b(never|always|must|should|do not|don't) \S")
     });
-    let is_rule = STATES_RULE.is_match(title) && !CUES.reference_scope.is_in(title);
+    let title = cues::plain(&units[index].text());
+    let names_fault =
+        units[index].parent.is_some_and(|parent| CUES.faults_scope.is_in(&units[parent].text()));
+    let is_rule = (names_fault || STATES_RULE.is_match(&title)) && !CUES.reference_scope.is_in(&title);
     if is_rule { Rank::Rule } else { Rank::Reference }
 }
 

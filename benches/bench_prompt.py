@@ -1,0 +1,106 @@
+"""`cctx prompt` on real instruction files and on chatty prompts. The checks share no code with the product."""
+
+import json
+import re
+import statistics
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from harness import CCTX, Sandbox, report, sandbox, unpack
+
+FENCE = re.compile(r"^[ >]*(`{3,}|~{3,})[^`\n]*\n.*?^[ >]*\1[`~]* *$", re.MULTILINE | re.DOTALL)
+FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+PROTECTED = re.compile(r"`[^`\n]+`|https?://[^\s)*|]+|\d+(?:\.\d+)*|\w+(?:[_/]\w+)+", re.ASCII)
+NEGATION = re.compile(r"\b(?:not|no|never|none|nor|cannot|without|only)\b|n['’]t\b|않|없|못|금지|지 ?[마말]", re.IGNORECASE)
+DEMAND = re.compile(
+    r"\b(must|shall|should|never|always|do not|don't|avoid|required|forbidden|ensure)\b"
+    r"|^(use|keep|prefer|follow|write|validate|implement|run|add|include) ",
+    re.IGNORECASE,
+)
+# A rule counts as kept when one line of the output has its demanding word and this share of its longer words.
+KEPT_SHARE = 0.6
+
+
+def prompt(box: Sandbox, *arguments: str | Path, text: str = "") -> Any:
+    return json.loads(box.run([CCTX, "prompt", "--json", *arguments], text.encode()))
+
+
+def median_saving(answers: list[Any]) -> str:
+    return f"{statistics.median(1 - each['tokens_after'] / each['tokens_before'] for each in answers):.1%}"
+
+
+def is_intact(before: str, after: str) -> bool:
+    def marks(text: str) -> tuple[list[str], list[str], Counter[str]]:
+        negations = Counter(word.lower() for word in NEGATION.findall(text))
+        return [fence.group() for fence in FENCE.finditer(text)], PROTECTED.findall(text), negations
+
+    return marks(before) == marks(after)
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{4,}", text.lower()))
+
+
+def demands(source: str) -> list[str]:
+    """The sentences outside code and headings that oblige or forbid."""
+    lines = FENCE.sub("", FRONT_MATTER.sub("", source)).splitlines()
+    plain = (re.sub(r"^[\s>*+-]*(\d+\. )?|\*\*", "", line) for line in lines if not line.lstrip().startswith("#"))
+    sentences = (sentence for line in plain for sentence in re.split(r"(?<=[.!?]) +|\|", line))
+    return [sentence for sentence in sentences if DEMAND.search(sentence) and len(words(sentence)) >= 3]
+
+
+def lost_demands(source: str, compiled: str) -> list[str]:
+    standing = [words(line) for line in compiled.splitlines()]
+
+    def is_kept(sentence: str) -> bool:
+        wanted = words(sentence)
+        needed = wanted & {"must", "shall", "should", "never", "always", "avoid"}
+        return any(needed <= line and len(wanted & line) >= KEPT_SHARE * len(wanted) for line in standing)
+
+    return [sentence for sentence in demands(source) if not is_kept(sentence)]
+
+
+def broken_pointers(box: Sandbox, compiled: str) -> tuple[int, int]:
+    pointers = re.findall(r"`cctx read ([^`]+)`", compiled)
+    if not pointers:
+        return 0, 0
+    answer = json.loads(box.run([CCTX, "read", "--backend=local", "--json", "--budget=0", *pointers]))
+    return len(answer.get("errors", [])), len(pointers)
+
+
+def instruction_files(box: Sandbox) -> None:
+    files = sorted(unpack("instruction-files.tar.xz", box.project).rglob("*.md"))
+    # Pointers spell out the source's path, so it gets a usual one.
+    projects = [Sandbox(file.with_suffix(""), box.env) for file in files]
+    sources = [file.read_text() for file in files]
+    for project, source in zip(projects, sources, strict=True):
+        project.project.mkdir()
+        (project.project / "AGENTS.md").write_text(source)
+    with ThreadPoolExecutor(2) as pool:
+        short = list(pool.map(lambda source: prompt(box, "--compress", "-", text=source), sources))
+        large = [at for at, answer in enumerate(short) if answer["tokens_before"] > 1000]
+        small = list(pool.map(lambda at: prompt(projects[at], "--compile", "AGENTS.md"), large))
+    lost = [lost_demands(sources[at], answer["text"]) for at, answer in zip(large, small, strict=True)]
+    pointers = [broken_pointers(projects[at], answer["text"]) for at, answer in zip(large, small, strict=True)]
+    harmed = sum(not is_intact(source, answer["text"]) for source, answer in zip(sources, short, strict=True))
+    report(f"`--compile`, median saving on {len(large)} files over 1,000 tokens", median_saving(small), "60%")
+    all_demands = sum(len(demands(sources[at])) for at in large)
+    report("`--compile`, demanding sentences not found", f"{sum(map(len, lost))} of {all_demands}", "0")
+    broken, total = (sum(column) for column in zip(*pointers, strict=True))
+    report("`--compile`, pointers that `cctx read` refuses", f"{broken} of {total}", "0")
+    report(f"`--compress`, median saving on {len(files)} files", median_saving(short), "toward 12%")
+    report("`--compress`, files with a changed span or negation", str(harmed), "0")
+
+
+def main() -> None:
+    with sandbox() as box:
+        sizes = [prompt(box, "--style", style)["tokens_after"] for style in ["formula", "hybrid", "prose"]]
+        report("Our instructions in tokens: formula, hybrid, prose", ", ".join(map(str, sizes)), "formula: 350")
+        chatty = json.loads((Path(__file__).parent / "data/chatty-prompts.json").read_text())
+        for language in ["english", "korean"]:
+            answers = [prompt(box, "--compress", text) for text in chatty[language]]
+            what = f"`--compress`, median saving on {len(answers)} chatty {language.title()} prompts (model-written)"
+            report(what, median_saving(answers), "25%")
+        instruction_files(box)

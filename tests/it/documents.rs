@@ -1,0 +1,82 @@
+use serde_json::json;
+
+use crate::sandbox::{Run, Sandbox, fixture};
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for name in ["deck.pptx", "handbook.pdf", "handbook.md", "handbook.html", "plan.xlsx", "analysis.ipynb"] {
+        sandbox.write(name, std::fs::read(fixture("documents").join(name)).unwrap());
+    }
+    sandbox
+}
+
+fn read(sandbox: &Sandbox, words: &[&str]) -> Run {
+    sandbox.cctx(&[&["read", "--backend", "local"], words].concat())
+}
+
+#[test]
+fn a_batch_reads_parts_of_several_documents() {
+    read(&project(), &["deck.pptx#slide-2", "handbook.pdf#page-1", "plan.xlsx#Costs!A1:B1"])
+        .exits(0)
+        .shows("Notes: Mention the frost.")
+        .shows("Prune in winter")
+        .shows("| 1 | Twine | 3.5 |")
+        .hides("Slide 3");
+}
+
+#[test]
+fn text_files_stay_exact() {
+    let sandbox = project();
+    let section = read(&sandbox, &["handbook.md#gaps", "--json"]).json();
+    assert_eq!(section["snippets"][0]["start_line"], 9);
+    assert!(section["snippets"][0]["text"].as_str().unwrap().contains("| Tree   | Metres |\n"));
+    read(&sandbox, &["handbook.html"]).shows("<!DOCTYPE html>");
+    read(&sandbox, &["handbook.html#gaps"]).shows("| Quince | 4 |").hides("<td>");
+    read(&sandbox, &["analysis.ipynb:1"]).shows("\"nbformat\": 4");
+    read(&sandbox, &["handbook.md#gaps", "1", "2"]).fails_with("both an anchor and line numbers");
+}
+
+#[test]
+fn a_large_document_gives_its_contents_and_pages_to_its_end() {
+    let sandbox = Sandbox::new();
+    let cue = |number| format!("{number}\n00:00:01,000 --> 00:00:02,000\nLine {number} of the talk\n\n");
+    sandbox.write("talk.srt", (1..=300).map(cue).collect::<String>());
+    read(&sandbox, &["talk.srt"]).shows("cut: ").shows("cue-51-100").hides("Line 70 ");
+    let mut ranges = read(&sandbox, &["talk.srt", "--json"]).json()["next_ranges"].take();
+    let mut paged = String::new();
+    while ranges != json!([]) {
+        let run = read(&sandbox, &["--ranges", &ranges.to_string(), "--json"]).exits(0);
+        assert!(run.stdout.len() <= 8000);
+        paged += run.json()["snippets"][0]["text"].as_str().unwrap();
+        ranges = run.json()["next_ranges"].take();
+    }
+    assert_eq!(paged, read(&sandbox, &["talk.srt", "--json", "--budget", "0"]).json()["snippets"][0]["text"]);
+    assert_eq!(paged.matches("of the talk").count(), 300);
+}
+
+#[test]
+fn the_command_in_a_cut_answer_continues_it() {
+    let sandbox = project();
+    let first = read(&sandbox, &["analysis.ipynb#cell-2-3", "--budget", "260"]).exits(0).stdout;
+    let command = first.lines().next().unwrap().split_once("continue with cctx read ").unwrap().1;
+    let words = shlex::split(command).unwrap();
+    read(&sandbox, &words.iter().map(String::as_str).collect::<Vec<_>>()).shows("KeyError").hides("[cell-2]");
+}
+
+#[test]
+fn an_error_from_the_isolated_parser_keeps_its_hint() {
+    let sandbox = Sandbox::new();
+    sandbox.write("broken.pdf", "%PDF-1.7\nnothing more");
+    read(&sandbox, &["broken.pdf"]).fails_with("damaged or cut short").fails_with("hint: get a fresh copy");
+}
+
+#[test]
+fn a_query_answers_with_anchors_and_without_secrets() {
+    let sandbox = project();
+    sandbox.pctx(&["log", "deck.pptx", "-q", "frost"]).exits(0).shows("#slide-2\n").hides("Quince");
+    let answer = sandbox.pctx(&["log", "handbook.pdf", "-q", "windward", "--json"]).json();
+    assert_eq!(answer["queries"][0]["passages"][0]["anchor"], "page-1");
+    sandbox.pctx(&["log", "deck.pptx", "-q", "zeppelin"]).exits(1).shows("no match");
+    sandbox.write("notes.md", "# Access\n\nDeploy with password=hunter2hunter2x\n");
+    sandbox.pctx(&["log", "notes.md", "-q", "deploy"]).shows("#access").hides("hunter2");
+}

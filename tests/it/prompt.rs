@@ -1,0 +1,117 @@
+use crate::sandbox::{CCTX, Run, Sandbox};
+
+const GUIDE: &str = "\
+# Guide
+
+## Set-up & use
+
+Never commit `.env` files.
+
+The service began as a prototype for one warehouse and grew with every customer that joined, which is
+why its modules are named after places and its oldest tables still hold columns for pallets.
+
+## 배포
+
+금요일에는 배포하지 않는다.
+
+```yaml
+stages: [build, canary, everyone]
+canary: { share: 5, minutes: 30, metrics: [errors, latency, saturation] }
+```
+";
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/the guide.md", GUIDE);
+    sandbox
+}
+
+fn compile(sandbox: &Sandbox, flags: &[&str]) -> Run {
+    sandbox.cctx(&[&["prompt", "--compile", "docs/the guide.md"], flags].concat())
+}
+
+#[test]
+fn the_formula_stays_within_its_tokens() {
+    let answer = Sandbox::new().cctx(&["prompt", "--target", "claude-md", "--json"]).exits(0).json();
+    assert_eq!(answer["tokenizer"], "o200k_base");
+    assert!(answer["tokens_after"].as_u64().unwrap() <= 350);
+}
+
+#[test]
+fn compress_reads_standard_input_and_keeps_counts_off_standard_output() {
+    let sandbox = Sandbox::new();
+    let run = Run::with_input(
+        sandbox.command(CCTX).args(["prompt", "--compress", "-"]),
+        "\u{feff}Please fix the bug.\n",
+    );
+    assert_eq!(run.stdout, "Fix bug.\n");
+    assert!(run.stderr.contains("5 -> 3 tokens"), "{run:?}");
+}
+
+#[test]
+fn every_pointer_of_a_compiled_file_can_be_read() {
+    let sandbox = project();
+    let compiled =
+        compile(&sandbox, &[]).exits(0).shows("Never commit `.env` files.").hides("pallets").stdout;
+    let pointers = compiled.split('`').filter_map(|code| code.strip_prefix("cctx read "));
+    let read = |pointer| {
+        sandbox.cctx(&["read", "--backend", "local", &shlex::split(pointer).unwrap()[0]]).exits(0).stdout
+    };
+    let sections: Vec<String> = pointers.map(read).collect();
+    assert!(sections[0].contains("pallets") && sections[1].contains("canary"), "{sections:?}");
+}
+
+#[test]
+fn check_follows_the_source_and_ignores_the_installed_block() {
+    let sandbox = project();
+    let check = || compile(&sandbox, &["--out", "AGENTS.md", "--check"]);
+    check().exits(1);
+    compile(&sandbox, &["--out", "AGENTS.md"]).exits(0).shows("on demand: 7-9, 14-17");
+    sandbox.cctx(&["install", "--target", "codex"]).exits(0);
+    check().exits(0);
+    sandbox.write("docs/the guide.md", format!("{GUIDE}\nAlways squash.\n"));
+    check().exits(1).shows("out of date");
+    compile(&sandbox, &["--out", "AGENTS.md"]).exits(0);
+    let written = std::fs::read_to_string(sandbox.project.join("AGENTS.md")).unwrap();
+    assert!(written.contains("Always squash") && written.contains("pctx batch"), "{written}");
+}
+
+#[test]
+fn neither_the_source_nor_a_written_file_is_overwritten() {
+    let sandbox = project();
+    compile(&sandbox, &["--out", "./docs/../docs/the guide.md", "--force"]).fails_with("never overwritten");
+    sandbox.write("CLAUDE.md", "Mine.\n");
+    compile(&sandbox, &["--out", "CLAUDE.md"]).fails_with("--force");
+    compile(&sandbox, &["--out", "CLAUDE.md", "--force", "--max-tokens", "5"])
+        .fails_with("the rules alone need");
+    assert_eq!(std::fs::read_to_string(sandbox.project.join("CLAUDE.md")).unwrap(), "Mine.\n");
+}
+
+#[test]
+fn the_audit_follows_imports_and_finds_duplicates_and_missing_paths() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/inner/real.rs", "");
+    sandbox.write(
+        "CLAUDE.md",
+        "Never push to main.\n\n@docs/more.md\n\nSee `src/gone.rs`, `inner/real.rs` and `origin/main`.\n",
+    );
+    sandbox.write("docs/more.md", "Back to @../CLAUDE.md\n");
+    sandbox.write("AGENTS.md", "- never push to **main**\n");
+    sandbox.write(".claude/rules/all.md", "Use tabs.\n");
+    sandbox.write(".claude/rules/api.md", "---\npaths:\n  - api/**\n---\nVersion it.\n");
+    sandbox.write(".cursor/rules/on.mdc", "---\nalwaysApply: true\n---\nBe brief.\n");
+    let audit = sandbox.cctx(&["prompt", "--audit", "--json"]).exits(0).json();
+    let client =
+        |name: &str| audit["clients"].as_array().unwrap().iter().find(|load| load["client"] == name).unwrap();
+    assert_eq!(
+        client("claude")["files"],
+        serde_json::json!(["CLAUDE.md", ".claude/rules/all.md", "docs/more.md"])
+    );
+    assert_eq!(client("claude")["conditional"][0], ".claude/rules/api.md");
+    assert_eq!(client("cursor")["files"], serde_json::json!(["AGENTS.md", ".cursor/rules/on.mdc"]));
+    assert_eq!(audit["duplicates"][0]["places"], serde_json::json!(["CLAUDE.md:1", "AGENTS.md:1"]));
+    assert_eq!(
+        audit["missing_paths"],
+        serde_json::json!([{ "path": "src/gone.rs", "place": "CLAUDE.md:5" }])
+    );
+}
