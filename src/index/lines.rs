@@ -35,9 +35,14 @@ impl Lines {
 
     /// One line without its line end.
     pub fn line(&self, number: u32) -> &str {
-        let line = self.slice(LineRange::new(number, number));
-        let line = line.strip_suffix('\n').unwrap_or(line);
+        let line = self.raw_line(number);
         line.strip_suffix('\r').unwrap_or(line)
+    }
+
+    /// One line as a pattern sees it, with any carriage return.
+    pub fn raw_line(&self, number: u32) -> &str {
+        let line = self.slice(LineRange::new(number, number));
+        line.strip_suffix('\n').unwrap_or(line)
     }
 }
 

@@ -49,6 +49,13 @@ pub struct Line<'a> {
     pub bytes: &'a [u8],
 }
 
+impl Line<'_> {
+    /// About what `rg -n` prints for it.
+    pub fn ripgrep_bytes(&self) -> usize {
+        self.path.len() + self.number.ilog10() as usize + 3 + self.bytes.len()
+    }
+}
+
 /// What lay in a search's scope and was not searched, by path.
 pub type Skipped<'a> = Vec<(&'a str, Reason)>;
 

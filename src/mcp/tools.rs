@@ -41,45 +41,52 @@ const QUERY: &[Parameter] = &[
     ("glob", Type::Text, ""),
     ("max_matches_per_file", Type::Number, ""),
 ];
+const OFFSET: &[Parameter] = &[("offset", Type::Number, "")];
+const LINES: &[Parameter] =
+    &[("path", Type::Text, ""), ("start", Type::Number, ""), ("end", Type::Number, "")];
 /// Accepted by every tool and listed by none: the answers that need them name them.
-const UNLISTED: &[Parameter] =
-    &[("budget", Type::Number, ""), ("offset", Type::Number, ""), ("json", Type::Flag, "")];
+const UNLISTED: &[Parameter] = &[("budget", Type::Number, ""), ("json", Type::Flag, "")];
+/// What the clients' own search and read tools call the same things.
+const ALIASES: [(&str, &str); 5] = [
+    ("path", "paths"),
+    ("pattern", "glob"),
+    ("query", "pattern"),
+    ("start_line", "start"),
+    ("end_line", "end"),
+];
 
 pub const ROWS: &[Row] = &[
     Row {
         name: "code_context",
-        description: "Search and read in one call: a name's whole definition, then its uses in their blocks. \
+        description: "Search and read in one call: a name's whole definition, then its uses (more with limit). \
                       Literal unless regex. root: another project or work tree.",
-        parameters: &[QUERY, PATHS_AND_LIMIT, &[("radius", Type::Number, "")], ROOT],
+        parameters: &[
+            QUERY,
+            PATHS_AND_LIMIT,
+            &[("radius", Type::Number, "Lines around a hit; omit for whole blocks")],
+            ROOT,
+        ],
         required: &["pattern"],
         request: |arguments| parse(arguments).map(Request::Context),
     },
     Row {
         name: "code_grep",
         description: "Matching lines, as ripgrep finds them. Literal unless regex.",
-        parameters: &[
-            QUERY,
-            PATHS_AND_LIMIT,
-            &[("count", Type::Flag, ""), ("offset", Type::Number, "")],
-            ROOT,
-        ],
+        parameters: &[QUERY, PATHS_AND_LIMIT, &[("count", Type::Flag, "")], OFFSET, ROOT],
         required: &["pattern"],
         request: |arguments| parse(arguments).map(Request::Grep),
     },
     Row {
         name: "code_files",
         description: "File paths by glob or name.",
-        parameters: &[&[("glob", Type::Text, "")], PATHS_AND_LIMIT, ROOT],
+        parameters: &[&[("glob", Type::Text, "")], PATHS_AND_LIMIT, OFFSET, ROOT],
         required: &["glob"],
         request: |arguments| parse(arguments).map(Request::Files),
     },
     Row {
         name: "code_read",
         description: "Exact lines of one path or many ranges. A path may end in :10-40, #symbol, #heading or #toc.",
-        parameters: &[
-            &[("path", Type::Text, ""), ("ranges", Type::Ranges, ""), ("page", Type::Number, "")],
-            ROOT,
-        ],
+        parameters: &[LINES, &[("ranges", Type::Ranges, ""), ("page", Type::Number, "")], ROOT],
         required: &[],
         request: read_request,
     },
@@ -156,23 +163,9 @@ impl Row {
     }
 
     fn parameter(&self, given: &str) -> Result<(&'static str, Type)> {
-        let lines: &[Parameter] = if self.name == "code_read" {
-            &[("start", Type::Number, ""), ("end", Type::Number, "")]
-        } else {
-            &[]
-        };
-        let named = |wanted: &str| {
-            self.listed().chain(ROOT).chain(UNLISTED).chain(lines).find(|(name, ..)| *name == wanted)
-        };
-        // What the clients' own search and read tools call the same things.
-        let aliases = [
-            ("path", "paths"),
-            ("pattern", "glob"),
-            ("query", "pattern"),
-            ("start_line", "start"),
-            ("end_line", "end"),
-        ];
-        let by_alias = || aliases.iter().find(|(alias, _)| *alias == given).and_then(|(_, name)| named(name));
+        let named =
+            |wanted: &str| self.listed().chain(ROOT).chain(UNLISTED).find(|(name, ..)| *name == wanted);
+        let by_alias = || ALIASES.iter().find(|(alias, _)| *alias == given).and_then(|(_, name)| named(name));
         named(given).or_else(by_alias).map(|(name, kind, _)| (*name, *kind)).ok_or_else(|| {
             Error::user(format!("{} has no argument `{given}`", self.name)).hint(suggest::hint(
                 given,

@@ -61,8 +61,22 @@ fn a_block_too_large_shows_its_signature_and_the_lines_around_the_hit() {
         .shows("1\tdef huge(a, b):\n… 2-497\n498\t");
     run.shows("501:    needle()\n").shows("504\t    step_503()\n… 505-901\n");
     local(&sandbox, &["context", "needle", "--radius", "0"]).shows("… 1-500\n501:    needle()\n… 502-901\n");
-    local(&sandbox, &["context", "huge"]).shows("1:def huge(a, b):\n2\t    step_1()").shows("300\t");
+    local(&sandbox, &["context", "huge"])
+        .shows("1:def huge(a, b):\n2\t    step_1()")
+        .shows("\n60\t")
+        .hides("step_300");
     local(&sandbox, &["context", "needle", "--radius", "101"]).fails_with("outside 0 to 100");
+}
+
+#[test]
+fn a_type_too_large_shows_its_members() {
+    let sandbox = Sandbox::new();
+    let methods =
+        numbered(20, |n| format!("    def method_{n}(self):{}", "\n        self.work()".repeat(30)));
+    sandbox.write("big.py", format!("class Shelf:\n{methods}"));
+    local(&sandbox, &["context", "Shelf"])
+        .shows("1:class Shelf:")
+        .shows("591\t    def method_20(self):\n… 592-621\n");
 }
 
 #[test]

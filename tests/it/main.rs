@@ -6,6 +6,7 @@ mod documents;
 mod image;
 #[cfg(unix)]
 mod daemon;
+mod image;
 mod mcp;
 mod prompt;
 mod sandbox;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::most_rows;
-use super::query::{self, MAX_LINE_BYTES, Query, Tally};
+use super::query::{self, Query, Tally};
 use crate::answer::Answer;
 use crate::error::Result;
 use crate::index::request::{Dialect, Job};
@@ -78,11 +78,11 @@ pub fn run(job: &Job<'_>, args: &Args) -> Result<Grep> {
     let page_end = if args.count { 0 } else { args.offset.saturating_add(page) };
     let enough =
         if args.count || budget.is_unlimited() { usize::MAX } else { page_end.saturating_add(COUNT_BEYOND) };
-    let width = if budget.is_unlimited() { usize::MAX } else { MAX_LINE_BYTES.min(budget.bytes() / 3) };
+    let width = query::line_width(budget);
     let is_page_full = AtomicBool::new(false);
     let on_line = |found: &mut FileMatches, line: Line<'_>| {
         found.count += 1;
-        found.raw_bytes += line.path.len() + line.bytes.len() + 6;
+        found.raw_bytes += line.ripgrep_bytes();
         if found.count <= page_end.min(args.query.per_file()) && !is_page_full.load(Relaxed) {
             let text = source::line_text(line.bytes);
             let first_match =

@@ -12,7 +12,7 @@ use crate::index::coverage::Reason;
 use crate::index::pattern::{Pattern, Scope, Syntax};
 use crate::index::request::{Dialect, Job};
 use crate::index::snapshot::Skipped;
-use crate::text::budget::clip;
+use crate::text::budget::{Budget, clip};
 use crate::text::units;
 
 /// Longer lines are minified or generated, and only the part around the match is of use.
@@ -89,6 +89,11 @@ pub fn one_or_many<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D
         Either::One(one) => vec![one],
         Either::Many(many) => many,
     })
+}
+
+/// The most bytes of one line that an answer shows.
+pub fn line_width(budget: Budget) -> usize {
+    if budget.is_unlimited() { usize::MAX } else { MAX_LINE_BYTES.min(budget.bytes() / 3) }
 }
 
 /// At most `width` bytes of `line` from a little before `focus`, with a mark that says so.

@@ -3,21 +3,29 @@
 //! Parsing every matching file would take seconds for a common name. So each line is first judged by its
 //! looks, and files are parsed in the order of their promise.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
+use rayon::prelude::*;
+
+use super::selection::Pick;
 use crate::error::Result;
 use crate::index::lines::Lines;
 use crate::index::outlines;
-use crate::index::pattern::{Pattern, Scope};
+use crate::index::pattern::Pattern;
 use crate::index::request::Job;
-use crate::index::snapshot::Line;
+use crate::index::snapshot::{Line, Snapshot};
 use crate::index::source;
 use crate::index::syntax::{self, Kind, Language, LineRange, Outline, Symbol};
-use crate::index::tools::query::{MAX_LINE_BYTES, Query, Tally};
+use crate::index::tools::query::{self, MAX_LINE_BYTES, Query, Tally};
 use crate::index::workspace::Workspace;
 
 /// A budgeted search stops here: what matches this often is not a name.
 const MAX_MATCHES: usize = 100_000;
+/// How many files are parsed for a definition: of those that look it, of any, and before giving up.
+const MAX_LIKELY_FILES: usize = 24;
+const FEW_FILES: usize = 4;
+const MAX_SEARCHED_FILES: usize = 32;
 const NOT_DEFINING: [&str; 10] =
     ["//", "/*", "* ", "# ", "--", "import ", "from ", "use ", "return ", "#include"];
 
@@ -38,7 +46,7 @@ pub struct Matched<'a> {
     pub path: &'a str,
     pub lines: Vec<u32>,
     pub promise: Promise,
-    /// What ripgrep would have printed, paths aside.
+    /// What ripgrep would have printed.
     pub raw_bytes: usize,
 }
 
@@ -60,6 +68,8 @@ pub struct Hit {
     pub block: LineRange,
     pub header: LineRange,
     pub symbol: Option<String>,
+    /// For the definition of a type, the lines that name its functions.
+    pub members: Vec<u32>,
 }
 
 /// A file as it was read for showing.
@@ -68,41 +78,96 @@ pub struct Parsed {
     pub lines: Lines,
     /// By line.
     pub hits: Vec<Hit>,
+    line_width: usize,
 }
 
-/// The matching files, the most promising first.
-pub fn find<'a>(
-    job: &'a Job<'_>,
-    query: &Query,
-    pattern: &Pattern,
-    scope: &Scope,
-) -> Result<(Vec<Matched<'a>>, Tally)> {
-    let on_line = |file: &mut Matched<'a>, line: Line<'_>| {
-        file.lines.push(line.number);
-        file.raw_bytes += line.bytes.len() + 6;
-        if file.promise != Promise::Likely && line.bytes.len() <= MAX_LINE_BYTES {
-            let text = source::line_text(line.bytes);
-            file.promise = pattern
-                .matches_in(&text)
-                .into_iter()
-                .map(|span| promise(&text, span))
-                .fold(file.promise, Ord::min);
+pub struct Matches<'a> {
+    /// The most promising first.
+    pub files: Vec<Matched<'a>>,
+    /// The first so many of `files`.
+    pub parsed: Vec<Parsed>,
+    pub tally: Tally,
+    pattern: Pattern,
+    workspace: &'a Workspace,
+    snapshot: &'a Snapshot,
+    line_width: usize,
+}
+
+impl<'a> Matches<'a> {
+    pub fn find(job: &'a Job<'_>, query: &Query) -> Result<Self> {
+        let (pattern, scope) = query.compile(job)?;
+        let (snapshot, budget) = (job.snapshot()?, job.call.budget);
+        let (mut files, mut tally) = (Vec::new(), Tally::default());
+        let on_line = |file: &mut Matched<'a>, line: Line<'_>| file.add(line, &pattern);
+        let skipped = snapshot.search(&pattern, &scope, on_line, |path, file| {
+            tally.add_file(file.lines.len());
+            files.push(Matched { path, ..file });
+            tally.is_partial = tally.matches >= MAX_MATCHES && !budget.is_unlimited();
+            if tally.is_partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        tally.conclude(job, query, &scope, skipped)?;
+        files.sort_by_cached_key(|file| (file.promise, remoteness(file.path)));
+        let (workspace, line_width) = (&*job.workspace, query::line_width(budget));
+        Ok(Self { files, parsed: Vec::new(), tally, pattern, workspace, snapshot, line_width })
+    }
+
+    /// Parses the files that look like a definition, and more while none has turned up.
+    pub fn parse_promising(&mut self) {
+        let up_to = |promise: Promise| self.files.partition_point(|file| file.promise <= promise);
+        let (likely, possible) = (up_to(Promise::Likely), up_to(Promise::Possible));
+        self.parse_first(likely.min(MAX_LIKELY_FILES).max(possible.min(FEW_FILES)));
+        let last = possible.clamp(FEW_FILES, MAX_SEARCHED_FILES).min(self.files.len());
+        let defines = |parsed: &Parsed| parsed.hits.iter().any(|hit| hit.role == Role::Definition);
+        while self.parsed.len() < last && !self.parsed.iter().any(defines) {
+            self.parse_first(self.parsed.len() + 2);
         }
-    };
-    let (mut files, mut tally) = (Vec::new(), Tally::default());
-    let skipped = job.snapshot()?.search(pattern, scope, on_line, |path, file| {
-        tally.add_file(file.lines.len());
-        files.push(Matched { path, ..file });
-        tally.is_partial = tally.matches >= MAX_MATCHES && !job.call.budget.is_unlimited();
-        if tally.is_partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    tally.conclude(job, query, scope, skipped)?;
-    files.sort_by_cached_key(|file| (file.promise, remoteness(file.path)));
-    Ok((files, tally))
+    }
+
+    pub fn parse_first(&mut self, count: usize) {
+        let more = self.files.get(self.parsed.len()..count.min(self.files.len())).unwrap_or_default();
+        let parsed: Vec<Parsed> = more.par_iter().map(|file| self.parse(file)).collect();
+        self.parsed.extend(parsed);
+    }
+
+    pub fn picks_of(&self, file: usize) -> impl Iterator<Item = Pick> {
+        self.parsed[file].hits.iter().map(move |hit| Pick { file, hit: hit.clone() })
+    }
+
+    /// The hits of parsed files that have a `wanted` role, the best first.
+    pub fn picks(&self, wanted: impl Fn(Role) -> bool) -> Vec<Pick> {
+        let all = (0..self.parsed.len()).flat_map(|file| self.picks_of(file));
+        let mut picks: Vec<Pick> = all.filter(|pick| wanted(pick.hit.role)).collect();
+        picks.sort_by_cached_key(|pick| (pick.hit.role, remoteness(self.files[pick.file].path)));
+        picks
+    }
+
+    /// Reads `file` afresh. A line that no longer matches is dropped, as are all of a file that is gone.
+    fn parse(&self, file: &Matched<'_>) -> Parsed {
+        let text = self.snapshot.read(file.path).and_then(|source| Ok(source.text()?.into_owned()));
+        let lines = Lines::new(text.unwrap_or_default());
+        let outline = outlines::outline(self.workspace, file.path, lines.text());
+        let present = file.lines.iter().take_while(|line| **line <= lines.count());
+        let hits = present
+            .filter_map(|line| hit(&outline, *line, &self.pattern.matches_in(lines.raw_line(*line))))
+            .collect();
+        Parsed { lines, hits, line_width: self.line_width }
+    }
+}
+
+impl Matched<'_> {
+    fn add(&mut self, line: Line<'_>, pattern: &Pattern) {
+        self.lines.push(line.number);
+        self.raw_bytes += line.ripgrep_bytes();
+        if self.promise != Promise::Likely && line.bytes.len() <= MAX_LINE_BYTES {
+            let text = source::line_text(line.bytes);
+            let promises = pattern.matches_in(&text).into_iter().map(|span| promise(&text, span));
+            self.promise = promises.fold(self.promise, Ord::min);
+        }
+    }
 }
 
 /// Source first, then tests and examples, then prose and data.
-pub fn remoteness(path: &str) -> u8 {
+fn remoteness(path: &str) -> u8 {
     const ASIDE: [&str; 14] = [
         "test", "tests", "testing", "spec", "specs", "example", "examples", "samples", "bench", "benches",
         "fixtures", "tools", "vendor", "mocks",
@@ -133,19 +198,13 @@ fn promise(line: &str, span: Range<usize>) -> Promise {
 }
 
 impl Parsed {
-    /// Reads `file` afresh. A line that no longer matches is dropped, as are all of a file that is gone.
-    pub fn read(
-        workspace: &Workspace,
-        source: Result<source::Source>,
-        file: &Matched<'_>,
-        pattern: &Pattern,
-    ) -> Self {
-        let lines = Lines::new(source.and_then(|source| Ok(source.text()?.into_owned())).unwrap_or_default());
-        let outline = outlines::outline(workspace, file.path, lines.text());
-        let present = file.lines.iter().take_while(|line| **line <= lines.count());
-        let hits =
-            present.filter_map(|line| hit(&outline, *line, &pattern.matches_in(lines.line(*line)))).collect();
-        Self { lines, hits }
+    /// The line as it is shown: a long one only around its match.
+    pub fn shown_line(&self, number: u32) -> Cow<'_, str> {
+        query::excerpt(
+            self.lines.line(number),
+            self.hit_at(number).map_or(0, |hit| hit.column),
+            self.line_width,
+        )
     }
 
     pub fn hit_at(&self, line: u32) -> Option<&Hit> {
@@ -169,14 +228,22 @@ fn hit(outline: &Outline, line: u32, spans: &[Range<usize>]) -> Option<Hit> {
         }
     };
     let block = LineRange::new(block.start.min(line), block.end.max(line));
-    Some(Hit {
-        line,
-        column,
-        role: role.unwrap_or(Role::Use),
-        block,
-        header,
-        symbol: symbol.map(Symbol::qualified_name),
-    })
+    let is_type = role == Some(Role::Definition) && symbol.is_some_and(|symbol| !symbol.kind.is_callable());
+    let members = symbol.filter(|_| is_type).map(|symbol| member_lines(outline, symbol)).unwrap_or_default();
+    let (role, symbol) = (role.unwrap_or(Role::Use), symbol.map(Symbol::qualified_name));
+    Some(Hit { line, column, role, block, header, symbol, members })
+}
+
+fn member_lines(outline: &Outline, owner: &Symbol) -> Vec<u32> {
+    let is_inside =
+        |symbol: &&Symbol| symbol.parent.is_some_and(|parent| std::ptr::eq(&outline.symbols[parent], owner));
+    outline
+        .symbols
+        .iter()
+        .filter(is_inside)
+        .filter(|symbol| !symbol.kind.is_member())
+        .map(|symbol| symbol.name_line)
+        .collect()
 }
 
 fn role(symbol: &Symbol, span: &Range<usize>) -> Role {

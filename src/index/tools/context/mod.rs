@@ -3,12 +3,13 @@
 mod hits;
 mod render;
 mod selection;
+mod shapes;
 
 use serde::{Deserialize, Serialize};
 
-use self::hits::{Matched, Parsed, Role};
+use self::hits::Matches;
 use self::selection::{Choice, Selector};
-use super::query::{MAX_LINE_BYTES, Query, Tally};
+use super::query::Query;
 use crate::error::{Error, Result};
 use crate::index::request::{Dialect, Job};
 use crate::index::syntax::LineRange;
@@ -18,7 +19,7 @@ const MAX_RADIUS: u32 = 100;
 /// Room kept for the first line, or for the fields around the snippets.
 const HEADLINE_BYTES: usize = 170;
 /// Room for the places of the matches that are not shown: beside a definition, and otherwise.
-const BRIEF_PLACES_BYTES: usize = 120;
+const BRIEF_PLACES_BYTES: usize = 100;
 const PLACES_BYTES: usize = 400;
 /// The read that usually follows a search, which the ledger counts as saved.
 const USUAL_READ_LINES: u32 = 100;
@@ -35,14 +36,8 @@ pub struct Args {
 }
 
 pub struct Context<'a> {
-    tally: Tally,
-    files: Vec<Matched<'a>>,
-    /// The first so many of `files`.
-    parsed: Vec<Parsed>,
+    matches: Matches<'a>,
     choice: Choice,
-    /// A definition was found, so other hits were left out although there was room.
-    is_brief: bool,
-    width: usize,
     dialect: Dialect,
 }
 
@@ -51,35 +46,31 @@ pub fn run<'a>(job: &'a Job<'_>, args: &Args) -> Result<Context<'a>> {
         return Err(Error::user(format!("a radius of {radius} is outside 0 to {MAX_RADIUS}"))
             .hint("leave it out to see whole blocks"));
     }
-    let (pattern, scope) = args.query.compile(job)?;
-    let (files, tally) = hits::find(job, &args.query, &pattern, &scope)?;
-    let (snapshot, workspace, budget) = (job.snapshot()?, &*job.workspace, job.call.budget);
-    let parse = |file: &Matched<'_>| Parsed::read(workspace, snapshot.read(file.path), file, &pattern);
-    let width = if budget.is_unlimited() { usize::MAX } else { MAX_LINE_BYTES.min(budget.bytes() / 3) };
-    let mut selector =
-        Selector { args, format: job.call.format, files: &files, parse: &parse, parsed: Vec::new(), width };
-    let asks_for_more =
-        args.query.limit.is_some() || args.query.max_matches_per_file.is_some() || args.radius.is_some();
-    let wants_all = asks_for_more || budget > Budget::CODE;
-    let choice = selector.choose(budget.minus(HEADLINE_BYTES + tally.skipped_line().len()), wants_all);
-    let parsed = selector.parsed;
-    let is_brief = !wants_all && choice.picks.first().is_some_and(|pick| pick.hit.role == Role::Definition);
-    let context = Context { tally, files, parsed, choice, is_brief, width, dialect: job.call.dialect };
+    let mut matches = Matches::find(job, &args.query)?;
+    let (query, budget) = (&args.query, job.call.budget);
+    let wants_all = query.limit.or(query.max_matches_per_file).is_some()
+        || args.radius.is_some()
+        || budget > Budget::CODE;
+    let room = budget.minus(HEADLINE_BYTES + matches.tally.skipped_line().len());
+    let choice = Selector::new(args, &mut matches, job.call.format, room).choose(wants_all);
+    let context = Context { matches, choice, dialect: job.call.dialect };
     job.account(context.raw_bytes() as u64, false);
     Ok(context)
 }
 
 impl Context<'_> {
     fn places_budget(&self) -> Budget {
-        Budget::of(if self.is_brief { BRIEF_PLACES_BYTES } else { PLACES_BYTES })
+        Budget::of(if self.choice.is_brief { BRIEF_PLACES_BYTES } else { PLACES_BYTES })
     }
 
     fn raw_bytes(&self) -> usize {
-        let search: usize =
-            self.files.iter().map(|file| file.raw_bytes + file.path.len() * file.lines.len()).sum();
+        let search: usize = self.matches.files.iter().map(|file| file.raw_bytes).sum();
         let read = self.choice.picks.first().map_or(0, |pick| {
             let start = pick.hit.block.start;
-            self.parsed[pick.file].lines.slice(LineRange::new(start, start + USUAL_READ_LINES - 1)).len()
+            self.matches.parsed[pick.file]
+                .lines
+                .slice(LineRange::new(start, start + USUAL_READ_LINES - 1))
+                .len()
         });
         search + read
     }

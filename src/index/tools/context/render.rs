@@ -1,18 +1,16 @@
 //! The chosen lines as an answer, and what each will cost in it.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
 
 use super::Context;
-use super::hits::{Hit, Parsed, Role};
+use super::hits::{Hit, Matched, Parsed, Role};
 use super::selection::Pick;
 use crate::answer::{Answer, Format};
 use crate::index::lines::write_numbered;
 use crate::index::syntax::LineRange;
 use crate::index::tools::most_rows;
-use crate::index::tools::query::excerpt;
 use crate::text::budget::{self, Budget};
 use crate::text::units;
 
@@ -22,20 +20,17 @@ const GAP_BYTES: usize = 18;
 const JSON_SNIPPET_BYTES: usize = 150;
 const MAX_PLACES_A_FILE: usize = 4;
 
-fn shown_line(parsed: &Parsed, number: u32, width: usize) -> Cow<'_, str> {
-    excerpt(parsed.lines.line(number), parsed.hit_at(number).map_or(0, |hit| hit.column), width)
-}
-
-pub fn line_bytes(parsed: &Parsed, number: u32, width: usize, format: Format) -> usize {
-    let (line, digits) = (shown_line(parsed, number, width), number.ilog10() as usize + 1);
+pub fn line_bytes(parsed: &Parsed, number: u32, format: Format) -> usize {
+    let (line, digits) = (parsed.shown_line(number), number.ilog10() as usize + 1);
     match format {
         Format::Text => digits + line.len() + 1 + usize::from(!line.is_empty()),
         Format::Json => budget::json_size(&line.into()) - 1 + parsed.hit_at(number).map_or(0, |_| digits + 1),
     }
 }
 
-/// What a hit costs besides its lines, when they lie in so many `runs` with so many `gaps`.
-pub fn frame_bytes(path: &str, hit: &Hit, runs: usize, gaps: usize, format: Format) -> usize {
+/// What a hit costs besides the lines of its `shape`.
+pub fn frame_bytes(path: &str, hit: &Hit, shape: &[LineRange], format: Format) -> usize {
+    let (runs, gaps) = (shape.len(), if shape == [hit.block] { 0 } else { shape.len() + 1 });
     match format {
         Format::Text => path.len() + 1 + gaps * GAP_BYTES,
         Format::Json => runs * (JSON_SNIPPET_BYTES + path.len() + hit.symbol.as_ref().map_or(0, String::len)),
@@ -75,20 +70,30 @@ impl Context<'_> {
 
     /// Each file's matches that are not shown.
     fn unshown(&self) -> Vec<(&str, Vec<u32>)> {
-        let of_file = |(index, file): (usize, &super::hits::Matched<'_>)| {
+        let of_file = |(index, file): (usize, &Matched<'_>)| {
             file.lines.iter().copied().filter(|line| !self.choice.lines.contains(&(index, *line))).collect()
         };
-        let all = self.files.iter().map(|file| file.path).zip(self.files.iter().enumerate().map(of_file));
+        let all = self
+            .matches
+            .files
+            .iter()
+            .map(|file| file.path)
+            .zip(self.matches.files.iter().enumerate().map(of_file));
         all.filter(|(_, lines): &(&str, Vec<u32>)| !lines.is_empty()).collect()
     }
 
     fn shown_matches(&self) -> usize {
-        self.choice.lines.iter().filter(|(file, line)| self.parsed[*file].hit_at(*line).is_some()).count()
+        self.choice
+            .lines
+            .iter()
+            .filter(|(file, line)| self.matches.parsed[*file].hit_at(*line).is_some())
+            .count()
     }
 
     /// How many definitions are shown, and how many were found.
     fn definitions(&self) -> (usize, usize) {
         let all = self
+            .matches
             .parsed
             .iter()
             .enumerate()
@@ -101,15 +106,15 @@ impl Context<'_> {
     }
 
     fn headline(&self, snippets: &[Pick]) -> String {
-        let mut line = self.tally.summary();
+        let mut line = self.matches.tally.summary();
         match self.definitions() {
             (_, 0) => {}
             (shown, found) if shown == found => line += &format!(", {}", units::count(found, "definition")),
             (shown, found) => line += &format!(", {shown} of {found} definitions"),
         }
         let shown = self.shown_matches();
-        if shown < self.tally.matches {
-            let more = if self.is_brief {
+        if shown < self.matches.tally.matches {
+            let more = if self.choice.is_brief {
                 format!("more with {}", self.dialect.argument("limit", 20))
             } else {
                 format!("all with {}", self.dialect.tool("grep"))
@@ -125,11 +130,11 @@ impl Context<'_> {
                 self.dialect.tool("read")
             );
         }
-        line + "\n" + &self.tally.skipped_line()
+        line + "\n" + &self.matches.tally.skipped_line()
     }
 
     fn write_snippet(&self, out: &mut String, pick: &Pick) {
-        let parsed = &self.parsed[pick.file];
+        let parsed = &self.matches.parsed[pick.file];
         let mut next = pick.hit.block.start;
         let write_gap = |out: &mut String, start: u32, until: u32| {
             if start < until {
@@ -139,12 +144,7 @@ impl Context<'_> {
         for run in self.runs(pick) {
             write_gap(out, next, run.start);
             for number in run.start..=run.end {
-                write_numbered(
-                    out,
-                    number,
-                    &shown_line(parsed, number, self.width),
-                    parsed.hit_at(number).is_some(),
-                );
+                write_numbered(out, number, &parsed.shown_line(number), parsed.hit_at(number).is_some());
             }
             next = run.end + 1;
         }
@@ -152,16 +152,16 @@ impl Context<'_> {
     }
 
     fn describe(&self, pick: &Pick, run: LineRange) -> Value {
-        let (parsed, numbers) = (&self.parsed[pick.file], run.start..=run.end);
+        let (parsed, numbers) = (&self.matches.parsed[pick.file], run.start..=run.end);
         json!({
-            "path": self.files[pick.file].path,
+            "path": self.matches.files[pick.file].path,
             "start_line": run.start,
             "end_line": run.end,
             "symbol": pick.hit.symbol,
             "definition": pick.hit.role != Role::Use,
             "block": [pick.hit.block.start, pick.hit.block.end],
             "match_lines": numbers.clone().filter(|number| parsed.hit_at(*number).is_some()).collect::<Vec<_>>(),
-            "text": numbers.map(|number| shown_line(parsed, number, self.width) + "\n").collect::<String>(),
+            "text": numbers.map(|number| parsed.shown_line(number) + "\n").collect::<String>(),
         })
     }
 }
@@ -190,7 +190,7 @@ impl Answer for Context<'_> {
         let snippets = self.snippets();
         let mut text = self.headline(&snippets);
         for of_file in snippets.chunk_by(|a, b| a.file == b.file) {
-            let _ = writeln!(text, "{}", self.files[of_file[0].file].path);
+            let _ = writeln!(text, "{}", self.matches.files[of_file[0].file].path);
             of_file.iter().for_each(|pick| self.write_snippet(&mut text, pick));
         }
         let (unshown, room) = (self.unshown(), budget.minus(text.len()).min(self.places_budget()));
@@ -199,7 +199,7 @@ impl Answer for Context<'_> {
 
     fn json(&self, budget: Budget) -> Value {
         let (snippets, unshown) = (self.snippets(), self.unshown());
-        let mut answer = self.tally.json();
+        let mut answer = self.matches.tally.json();
         answer["definitions"] = self.definitions().1.into();
         answer["shown"] = self.shown_matches().into();
         answer["truncated"] =
@@ -221,6 +221,6 @@ impl Answer for Context<'_> {
     }
 
     fn status(&self) -> u8 {
-        u8::from(self.tally.matches == 0)
+        u8::from(self.matches.tally.matches == 0)
     }
 }
