@@ -71,7 +71,14 @@ fn cut_by_client<'p>(
             (payload.result()["persistedOutputPath"].as_str()?, CLAUDE_PREVIEW_BYTES)
         }
         ReplaceForm::Output => (payload.result()["metadata"]["outputPath"].as_str()?, seen.len()),
-        ReplaceForm::ModifiedResult => return None,
+        ReplaceForm::ModifiedResult => (copilots_file(seen)?, seen.len()),
     };
     Some((Path::new(file), preview_bytes))
+}
+
+/// Copilot CLI names its file only in the text, which a command could print too: hence the check of the name.
+fn copilots_file(seen: &str) -> Option<&str> {
+    let notice = seen.lines().next()?.strip_prefix("Output too large to read at once")?;
+    let (_, file) = notice.split_once("Saved to: ")?;
+    Path::new(file).file_name()?.to_str()?.contains("-copilot-tool-output-").then_some(file)
 }

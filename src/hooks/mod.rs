@@ -26,7 +26,8 @@ use crate::state::faults;
 const INPUT_DEADLINE: Duration = Duration::from_secs(2);
 /// Enough to read a transcript of several hundred megabytes for the first time.
 const WORK_DEADLINE: Duration = Duration::from_secs(8);
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+/// For each of a hook's few writes, which together must end before the deadline.
+const LOCK_PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_PAYLOAD_BYTES: u64 = 128 << 20;
 /// Hooks that two settings files attach to one event fire within this many milliseconds.
 const DOUBLE_FIRING: i64 = 10_000;

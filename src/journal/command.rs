@@ -7,6 +7,8 @@ const LOOKS: &str = "[ awk cat cd command cut date diff du echo export fd file f
     pgrep pkill printf ps pwd rg sed set sleep sort source . stat tail test tree true type wc which";
 const GIT_LOOKS: &str = "blame branch diff grep log ls-files remote rev-parse show status";
 const WRAPPERS: &str = "bunx env exec nice nohup npx sudo time timeout";
+/// After one of these, the next word says what is run.
+const RUNNERS: &str = "-c -e -m compose exec run";
 const CHECKERS: &str = "bazel biome cmake credo ctest dialyzer eslint gradle gradlew jest make mocha msbuild mvn mypy \
     ninja nox phpunit playwright prettier pyright pytest rake rspec rubocop ruff shellcheck tox tsc vitest xcodebuild";
 /// As a subcommand, or as part of a script's name.
@@ -48,6 +50,15 @@ impl Command {
                 [program, batch, rest @ ..] if program == "pctx" && batch == "batch" => {
                     command.steps.extend(batched(rest))
                 }
+                [shell, flag, script]
+                    if shell.ends_with("sh") && flag.ends_with('c') && flag.starts_with('-') =>
+                {
+                    command.steps.extend(Self::parse(script).steps);
+                }
+                // What such a line is about is in its other steps.
+                [program, ..] if is_in("exit false", program) => {
+                    command.steps.push(Step(vec![line.to_owned()]))
+                }
                 words => command
                     .steps
                     .extend(Some(Step(words.to_vec())).filter(|step| step.purpose() != Purpose::Look)),
@@ -58,6 +69,14 @@ impl Command {
         command
     }
 
+    /// Whether the `passed` commands, between them, show that each step of this one would pass now.
+    pub fn is_settled_by<'c>(&self, passed: impl Iterator<Item = &'c Self> + Clone) -> bool {
+        let is_settled = |failed: &Step| {
+            passed.clone().flat_map(|command| &command.steps).any(|step| step.settles(failed))
+        };
+        !self.steps.is_empty() && self.steps.iter().all(is_settled)
+    }
+
     pub fn purpose(&self) -> Purpose {
         self.steps.iter().map(Step::purpose).max().unwrap_or(Purpose::Look)
     }
@@ -65,9 +84,10 @@ impl Command {
 
 impl Step {
     /// Whether this step passing shows that `failed` would pass now.
-    pub fn settles(&self, failed: &Self) -> bool {
+    fn settles(&self, failed: &Self) -> bool {
         if failed.purpose() != Purpose::Check {
-            return self.0.iter().take(2).eq(failed.0.iter().take(2));
+            let naming = if failed.0.get(1).is_some_and(|word| is_in(RUNNERS, word)) { 3 } else { 2 };
+            return self.0.iter().take(naming).eq(failed.0.iter().take(naming));
         }
         let is_within = |inner: &Self, outer: &Self| {
             inner.0.iter().all(|word| outer.0.contains(word) || is_in(COSMETIC_FLAGS, word))
@@ -174,8 +194,7 @@ mod tests {
     use super::*;
 
     fn settles(passed: &str, failed: &str) -> bool {
-        let passed = Command::parse(passed).steps;
-        Command::parse(failed).steps.iter().all(|failed| passed.iter().any(|step| step.settles(failed)))
+        Command::parse(failed).is_settled_by([Command::parse(passed)].iter())
     }
 
     #[test]
@@ -210,6 +229,8 @@ mod tests {
         assert!(!settles("cargo test --lib", "cargo test"));
         assert!(!settles("cargo build", "cargo build && cargo test"));
         assert!(!settles("make", "make test"));
+        assert!(!settles("npm run seed", "npm run deploy"));
+        assert!(!settles("bash -c 'ls'", "bash -c 'cargo test'"));
         assert!(!settles("pytest a.py -k one", "pytest a.py"));
     }
 

@@ -107,7 +107,8 @@ fn user(record: &str, content: Text<'_>, out: &mut Emitter<'_>) {
     let parts = content.parse().unwrap_or_else(|| vec![Part { text: content, ..Part::default() }]);
     for part in parts.iter().filter(|part| part.text.is_present()) {
         let text = part.text.get();
-        if text.trim_start().starts_with("<state_snapshot>") {
+        // The model writes the summary, and may put its notes or a code fence around it.
+        if text.split_once("<state_snapshot>").is_some_and(|(_, rest)| rest.contains("</state_snapshot>")) {
             out.emit(record, Kind::Compaction);
             out.emit(record, Kind::Summary(part.text));
         } else {

@@ -102,7 +102,9 @@ class Claude(Driver):
         self.machine.env |= dict.fromkeys(quiet, "1")
 
     def trust(self) -> None:
-        self.machine.write(".claude.json", {"projects": {str(self.machine.project): {"hasTrustDialogAccepted": True}}})
+        file = self.machine.home / ".claude.json"
+        trusted = {"projects": {str(self.machine.project): {"hasTrustDialogAccepted": True}}}
+        self.machine.write(file.name, (json.loads(file.read_text()) if file.exists() else {}) | trusted)
 
     def shell(self, command: str) -> Step:
         return Step("Bash", {"command": command})
@@ -116,6 +118,8 @@ class Claude(Driver):
 
 
 class Codex(Driver):
+    """Its shell runs in its own sandbox, which cannot write to the home folder."""
+
     package = "@openai/codex@0.177.3"
     program = ".bin/codex"
 
@@ -176,7 +180,7 @@ class Codex(Driver):
 
     def prompt(self, text: str, is_first: bool) -> None:
         self.machine.run(
-            self.path, "exec", "--json", "-s", "danger-full-access", *([] if is_first else ["resume", "--last"]), text
+            self.path, "exec", "--json", "-s", "workspace-write", *([] if is_first else ["resume", "--last"]), text
         )
 
 

@@ -61,7 +61,7 @@ def build() -> Path:
     return Path(next(filter(None, programs)))
 
 
-def inside(name: str, program: Path, scratch: Path) -> None:
+def inside(name: str, scope: str, program: Path, scratch: Path) -> None:
     home = scratch / "home"
     project = home / "project"
     project.mkdir(parents=True)
@@ -70,12 +70,12 @@ def inside(name: str, program: Path, scratch: Path) -> None:
     env = {"HOME": str(home), "PATH": path, "TMPDIR": str(scratch / "tmp"), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
     machine = Machine(home, project, env, Model())
     try:
-        scenario.run(name, DRIVERS[name](machine, program), machine)
+        scenario.run(name, scope, DRIVERS[name](machine, program), machine)
     finally:
         (scratch / "requests.json").write_text(json.dumps(machine.model.turns, indent=1))
 
 
-def test(name: str, cctx: Path) -> bool:
+def test(name: str, scope: str, cctx: Path) -> bool:
     program = fetch(name)
     # Not under the user's home, since clients read the settings of a project's parent folders.
     scratch = Path(tempfile.mkdtemp(prefix=f"cctx-{name}-", dir="/var/tmp"))
@@ -83,7 +83,8 @@ def test(name: str, cctx: Path) -> bool:
     for alias, target in [("cctx", cctx), ("pctx", cctx), ("node", shutil.which("node")), ("git", shutil.which("git"))]:
         (scratch / "bin" / alias).symlink_to(target or sys.exit(f"{alias} is not on PATH"))
     started = time.monotonic()
-    command = [*seal.command(), sys.executable, "-B", __file__, "--inside", str(program), str(scratch), name]
+    command = [*seal.command(), sys.executable, "-B", __file__, "--inside", str(program), str(scratch)]
+    command += ["--scope", scope, name]
     passed = (
         subprocess.run(command, env={"PATH": "/usr/bin:/bin", "HOME": str(scratch)}, timeout=TIMEOUT_SECONDS).returncode
         == 0
@@ -101,14 +102,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clients", nargs="*", help="default: all five")
     parser.add_argument("--cctx", type=Path, help="the binary to test")
+    parser.add_argument("--scope", choices=["project", "user"], default="project", help="where to install")
     parser.add_argument("--inside", nargs=2, type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.clients) - set(DRIVERS):
         parser.error(f"no client {unknown.pop()}; there are: {', '.join(DRIVERS)}")
     if arguments.inside:
-        return inside(arguments.clients[0], *arguments.inside)
+        return inside(arguments.clients[0], arguments.scope, *arguments.inside)
     cctx = (arguments.cctx or build()).resolve()
-    results = [test(name, cctx) for name in arguments.clients or DRIVERS]
+    results = [test(name, arguments.scope, cctx) for name in arguments.clients or DRIVERS]
     sys.exit(0 if all(results) else 1)
 
 

@@ -3,12 +3,17 @@
 mod code_tools;
 mod command_line;
 mod documents;
+mod conversation;
+mod hooks;
 mod image;
 #[cfg(unix)]
 mod daemon;
 mod image;
 mod mcp;
 mod prompt;
+mod install;
+mod journal;
+mod resume;
 mod sandbox;
 mod server;
 mod table;

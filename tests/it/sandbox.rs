@@ -1,5 +1,6 @@
 //! A throw-away home, state folder and project, and commands that can see nothing else.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -40,6 +41,16 @@ impl Sandbox {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    /// The content of every file under `folder`.
+    pub fn files_in(&self, folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+        let paths = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+        let content = |path: PathBuf| match std::fs::read(&path) {
+            Ok(bytes) => BTreeMap::from([(path, bytes)]),
+            Err(_) => self.files_in(&path),
+        };
+        paths.flat_map(content).collect()
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

@@ -170,7 +170,8 @@ impl<'e> Batch<'e> {
             && (failed.is_some() || (is_judged_by_output && !output.body.is_empty()));
         let entry = stamp.entry(Kind::Command, Source::Tool, &line, MAX_COMMAND_BYTES);
         self.entries.push(Entry { passed_at: if has_passed { stamp.at } else { 0 }, ..entry });
-        if has_failed && command.purpose() != Purpose::Look {
+        // For grep, diff and test, a failing status is just an answer.
+        if has_failed && (command.purpose() != Purpose::Look || output.lacks_a_file()) {
             self.failure(stamp, &line, &output);
         }
     }

@@ -70,6 +70,10 @@ impl<'t> ShellOutput<'t> {
         })
     }
 
+    pub fn lacks_a_file(&self) -> bool {
+        ["No such file", "Permission denied"].iter().any(|cause| self.body.contains(cause))
+    }
+
     /// The handle in the first line of a digest.
     pub fn spool_handle(&self) -> Option<&'t str> {
         let words = self.body.lines().next()?.split(|c: char| !(c.is_ascii_alphanumeric() || c == '@'));

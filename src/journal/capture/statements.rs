@@ -60,7 +60,7 @@ const RULE_HEADINGS: &str =
 const REJECTED: &str = "didn't work|did not work|won't work|will not work|didn't help|did not help|ruled out|\
     rejected|dead end|i reverted|decided against|not viable";
 const DECIDED: &str = "decided|decision|going with|go with|i chose|we chose|opted|settled on|let's use|we'll use|\
-    i'll use|root cause|결정|하기로";
+    root cause|결정|하기로";
 
 /// The standing rules in a prompt, each with its weight.
 pub fn rules(prompt: &str) -> Vec<(String, i64)> {

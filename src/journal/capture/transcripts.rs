@@ -90,7 +90,7 @@ impl Journal<'_> {
     /// A hook's `session` overrides the transcript's own, which a fork copies from its parent.
     fn read_transcript(&self, session: Option<&str>, transcript: &Transcript) -> Result<Skipped> {
         let (owner, name) = (session.unwrap_or(PROJECT), transcript.name());
-        // An import reads afresh, since retention may have dropped what an earlier one stored.
+        // An import keeps no progress, since retention may drop what it stored.
         let stored =
             self.own.transcripts(owner)?.into_iter().find(|(path, _)| *path == name).map(|(_, json)| json);
         let mut progress: Progress =
@@ -100,7 +100,7 @@ impl Journal<'_> {
             batch: Batch::new(self.env),
             progress,
             conversation: Conversation::default(),
-            started: now(),
+            undated_from: now() - 60_000,
         };
         reader.conversation.client = transcript.client.name();
         let mut written = Ok(());
@@ -138,12 +138,15 @@ struct Reader<'e> {
     batch: Batch<'e>,
     progress: Progress,
     conversation: Conversation,
-    started: i64,
+    /// The time for events that state none: a while ago, so that they precede what hooks tell.
+    undated_from: i64,
 }
 
 impl<'e> Reader<'e> {
     fn take(&mut self, session: Option<&str>, event: transcript::Event<'_>) {
         let origin = event.origin;
+        session.unwrap_or(&origin.session).clone_into(&mut self.conversation.session);
+        Path::new(&origin.cwd).clone_into(&mut self.conversation.cwd);
         let is_subagent = origin.agent.is_some();
         let events = match event.kind {
             Kind::Call(call) => return self.open(call.id, actions(&call), is_subagent),
@@ -158,14 +161,12 @@ impl<'e> Reader<'e> {
             Kind::Compaction => vec![Event::Compaction],
             _ => return,
         };
-        session.unwrap_or(&origin.session).clone_into(&mut self.conversation.session);
-        Path::new(&origin.cwd).clone_into(&mut self.conversation.cwd);
-        let time = if origin.time > 0 { origin.time } else { self.started - 60_000 };
-        events.into_iter().for_each(|event| self.add(time, event));
+        events.into_iter().for_each(|event| self.add(origin.time, event));
     }
 
     /// Time is the journal's only order, so events that a transcript stamps alike are spread out.
     fn add(&mut self, time: i64, event: Event) {
+        let time = if time > 0 { time } else { self.undated_from };
         self.progress.last_at = time.max(self.progress.last_at + 1);
         if self.conversation.session != PROJECT {
             self.batch.add(&self.conversation, self.progress.last_at, event);
@@ -205,13 +206,13 @@ impl<'e> Reader<'e> {
         actions.into_iter().map(|action| Event::Tool { action, output: output.to_owned(), failed }).collect()
     }
 
-    /// A call whose result is still to come counts already, with its outcome unknown.
+    /// An edit or a plan whose result is still to come counts already.
     fn finish(mut self, cursor: Cursor) -> (Batch<'e>, Progress) {
-        for (_, action) in self.progress.open_calls.clone() {
-            if self.conversation.session != PROJECT && !matches!(action, Action::AddTask { .. }) {
-                let event = Event::Tool { action, output: String::new(), failed: None };
-                self.batch.add(&self.conversation, self.progress.last_at, event);
-            }
+        let is_plain =
+            |(_, action): &mut (String, Action)| matches!(action, Action::Edit { .. } | Action::Plan(_));
+        let calls: Vec<_> = self.progress.open_calls.extract_if(.., is_plain).collect();
+        for (_, action) in calls {
+            self.add(self.progress.last_at, Event::Tool { action, output: String::new(), failed: None });
         }
         (self.batch, Progress { cursor, ..self.progress })
     }

@@ -1,6 +1,8 @@
 //! The resume block: dated facts with their source, by priority, in at most 2,048 bytes.
 
+mod items;
 mod layout;
+mod requests;
 mod sections;
 mod work;
 
@@ -29,7 +31,9 @@ impl Journal<'_> {
     /// The state of `session`, or without one only what was recorded for the project.
     pub fn resume(&self, session: Option<&str>, query: Option<&str>) -> Result<Resume> {
         let mut sections = sections::gather(self, session, query)?;
-        sections.retain(|section| !section.items.is_empty());
+        if sections.iter().all(|section| section.items.is_empty()) {
+            sections.clear();
+        }
         Ok(Resume { session: session.map(str::to_owned), sections, candidates: Vec::new() })
     }
 

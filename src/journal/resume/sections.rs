@@ -4,58 +4,40 @@
 
 use std::cmp::Reverse;
 
+use super::items::{BRIEF_BYTES, STATEMENT_BYTES, list, statement};
 use super::layout::{Item, Section, Style};
+use super::requests::Requests;
 use super::work;
 use crate::error::Result;
 use crate::journal::capture::{CLOSED, IN_PROGRESS};
-use crate::journal::entry::{Source, flatten, format_time, name};
+use crate::journal::entry::Source;
 use crate::journal::{Entry, Filter, Journal, Kind, PROJECT};
-use crate::text::{rank, words};
+use crate::text::rank;
 
 /// Far more of one kind than a block can hold.
-pub const READ_LIMIT: usize = 300;
-const BULLETS: Style = Style::Lines("- ");
-const STATEMENT_BYTES: usize = 330;
-const BRIEF_BYTES: usize = 170;
-const PIECE_BYTES: usize = 110;
-/// A shorter prompt, such as "go on", does not say what the task is.
-const MIN_TASK_BYTES: usize = 20;
+const READ_LIMIT: usize = 300;
 /// What an agent said in passing is worth a few lines at most.
 const MAX_CAPTURED_DECISIONS: usize = 3;
-const MAX_QUERY_WORDS: usize = 16;
-const COMMON_WORDS: &str = "about after also been before continue could does from have into just like make more need \
-    please should some that them then there these they this want what when where which will with would your";
+/// A reply with these announces a step and reports nothing.
+const NARRATION: [&str; 4] = ["Let me", "let me", "I'll", "Now I"];
 
 /// The sections by priority. A weight is the section's claim on the room when all want more.
 pub fn gather(journal: &Journal<'_>, session: Option<&str>, query: Option<&str>) -> Result<Vec<Section>> {
     let reader = Reader { journal, session };
     let requests = reader.requests()?;
-    let topic = query.map_or_else(|| topic(&requests), str::to_owned);
-    let pinned = reader.current(Filter { only_pinned: true, ..Filter::default() })?;
-    let pinned: Vec<Item> = pinned.iter().map(|entry| statement(entry, STATEMENT_BYTES)).collect();
-    let mut sections = vec![list("Pinned", "pinned entry", 30, pinned), reader.constraints()?];
-    sections.extend(requests.iter().map(|(title, weight, prompt)| prose(title, *weight, prompt)));
-    let commands = reader.captured(Kind::Command)?;
-    let edits = reader.captured(Kind::Edit)?;
+    let topic = query.map_or_else(|| requests.topic(), str::to_owned);
+    let mut sections = vec![reader.pinned()?, reader.constraints()?];
+    sections.extend(requests.sections());
+    let (commands, edits) = (reader.captured(Kind::Command)?, reader.captured(Kind::Edit)?);
+    let failures = work::open_failures(journal.env, &reader.captured(Kind::Failure)?, &commands);
+    let files = list("Files edited", "file", 30, work::files(&edits));
+    let in_use = list("Commands in use", "command", 20, work::commands(&commands));
     sections.extend([
-        list(
-            "Still failing",
-            "failure",
-            12,
-            work::open_failures(journal.env, &reader.captured(Kind::Failure)?, &commands),
-        ),
-        list("Open plan items", "plan item", 8, reader.plan()?),
+        list("Still failing", "failure", 12, failures),
+        list("Open plan items", "plan item", 10, reader.plan()?),
         reader.decisions(&topic)?,
-        Section {
-            style: Style::Paths,
-            total: reader.total(Kind::Edit, &edits)?,
-            ..list("Files edited", "file", 30, work::files(&edits))
-        },
-        Section {
-            style: Style::Lines("$ "),
-            total: reader.total(Kind::Command, &commands)?,
-            ..list("Commands in use", "command", 22, work::commands(&commands))
-        },
+        Section { style: Style::Paths, total: reader.total(Kind::Edit, &edits)?, ..files },
+        Section { style: Style::Lines("$ "), total: reader.total(Kind::Command, &commands)?, ..in_use },
     ]);
     sections.push(match query {
         Some(query) => reader.found(query, &sections)?,
@@ -101,23 +83,19 @@ impl Reader<'_> {
         }
     }
 
-    /// The task, the latest request, and the one between them if the latest means little alone.
-    fn requests(&self) -> Result<Vec<(&'static str, usize, Entry)>> {
-        let says_enough = |prompt: &&Entry| prompt.text.len() >= MIN_TASK_BYTES;
-        let first = self.earliest(Kind::Prompt, 5)?;
-        let Some(task) = first.iter().find(says_enough).or(first.first()) else { return Ok(Vec::new()) };
+    fn pinned(&self) -> Result<Section> {
+        let pinned = self.current(Filter { only_pinned: true, ..Filter::default() })?;
+        Ok(list(
+            "Pinned",
+            "pinned entry",
+            30,
+            pinned.iter().map(|entry| statement(entry, STATEMENT_BYTES)).collect(),
+        ))
+    }
+
+    fn requests(&self) -> Result<Requests> {
         let newest = self.captured(Kind::Prompt)?;
-        let Some(latest) = newest.first().filter(|latest| latest.id != task.id) else {
-            return Ok(vec![("Task", 18, task.clone())]);
-        };
-        let before = newest.iter().skip(1).find(says_enough).filter(|before| before.id != task.id);
-        let before = before
-            .filter(|_| latest.text.len() < PIECE_BYTES)
-            .map(|before| ("Before that", 4, before.clone()));
-        Ok([("Task", 8, task.clone()), ("Latest request", 14, latest.clone())]
-            .into_iter()
-            .chain(before)
-            .collect())
+        Ok(Requests::new(&self.earliest(Kind::Prompt, 5)?, self.total(Kind::Prompt, &newest)?, newest))
     }
 
     /// Among rules of one weight, the oldest and the newest take turns: summaries lose the one, and the
@@ -179,6 +157,7 @@ impl Reader<'_> {
     /// Recorded notes, and the agent's own report that bears most on the task.
     fn recalled(&self, topic: &str) -> Result<Section> {
         let (notes, mut replies) = (self.recorded(Kind::Note)?, self.captured(Kind::Reply)?);
+        replies.retain(|reply| !NARRATION.iter().any(|words| reply.text.contains(words)));
         replies.truncate(READ_LIMIT / 5);
         let heads = replies.iter().map(|reply| &reply.text[..reply.text.floor_char_boundary(BRIEF_BYTES)]);
         let best_reply =
@@ -202,47 +181,6 @@ impl Reader<'_> {
         });
         Ok(list("Recalled", "match", 30, items))
     }
-}
-
-fn list(title: &str, noun: &'static str, weight: usize, items: Vec<Item>) -> Section {
-    Section { title: title.to_owned(), noun, style: BULLETS, weight, total: items.len(), items }
-}
-
-/// A prompt in pieces, so that it can have as much of the room as is spare.
-fn prose(title: &str, weight: usize, prompt: &Entry) -> Section {
-    let whole = Item::new(&prompt.text, 8 * PIECE_BYTES).text;
-    let mut rest = whole.as_str();
-    let pieces = std::iter::from_fn(|| {
-        let piece;
-        // The first piece holds a sentence or two in any script.
-        let bytes = if rest.len() == whole.len() { 2 * PIECE_BYTES } else { PIECE_BYTES };
-        (piece, rest) = rest.split_at(rest.floor_char_boundary(bytes));
-        (!piece.is_empty()).then(|| Item { text: piece.to_owned(), ..Item::default() })
-    });
-    let title = format!("{title}{}", note(prompt));
-    Section { style: Style::Prose, total: 1, ..list(&title, "request", weight, pieces.collect()) }
-}
-
-fn statement(entry: &Entry, max_bytes: usize) -> Item {
-    let mark = if entry.kind == Kind::Rejected { "rejected: " } else { "" };
-    Item { note: note(entry), ..Item::new(&format!("{mark}{}", entry.summary()), max_bytes) }
-}
-
-fn note(entry: &Entry) -> String {
-    format!(" (#{} {} {})", entry.id, name(entry.source), format_time(entry.at, "%m-%d"))
-}
-
-/// The telling words of the requests, the latest first.
-fn topic(requests: &[(&str, usize, Entry)]) -> String {
-    let texts: Vec<String> =
-        requests.iter().rev().map(|(_, _, prompt)| flatten(&prompt.text).to_lowercase()).collect();
-    let is_telling = |word: &&str| word.len() > 3 && !COMMON_WORDS.split(' ').any(|common| common == *word);
-    let share = MAX_QUERY_WORDS / texts.len().max(1);
-    texts
-        .iter()
-        .flat_map(|text| words::words(text).filter(is_telling).take(share))
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 /// `entries`, which come newest first, with their rank for `topic` fused in.

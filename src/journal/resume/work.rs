@@ -5,40 +5,46 @@
 use super::layout::Item;
 use crate::env::Env;
 use crate::journal::Entry;
-use crate::journal::command::{Command, Purpose, Step};
+use crate::journal::command::{Command, Purpose};
 use crate::journal::entry::format_time;
 use crate::probe::spool::Spool;
 
-const MAX_FAILURES: usize = 5;
-/// After this many other commands, one that failed and is no build or test was given up.
-const STALE_AFTER_COMMANDS: usize = 25;
+const MAX_FAILURES_READ: usize = 60;
 /// A command is shown whole or not at all, and a longer one is seldom run twice.
 const MAX_COMMAND_BYTES: usize = 200;
 const MAX_COMMANDS: usize = 20;
+const MAX_SPELLINGS: usize = 3;
 
 pub fn open_failures(env: &Env, failures: &[Entry], commands: &[Entry]) -> Vec<Item> {
-    let Some(oldest) = failures.last() else { return Vec::new() };
-    let passed = commands.iter().filter(|command| command.passed_at > oldest.at);
-    let passed: Vec<(i64, Vec<Step>)> =
-        passed.map(|command| (command.passed_at, Command::parse(&command.text).steps)).collect();
-    let mut seen: Vec<Vec<Step>> = Vec::new();
-    let mut is_open = |failure: &&Entry| {
+    let failures = &failures[..failures.len().min(MAX_FAILURES_READ)];
+    let oldest = failures.last().map_or(i64::MAX, |failure| failure.at);
+    let passed = commands.iter().filter(|command| command.passed_at > oldest);
+    let passed: Vec<(&Entry, Command)> = passed.map(|entry| (entry, Command::parse(&entry.text))).collect();
+    let mut newer: Vec<Command> = Vec::new();
+    let is_open = |failure: &&Entry| {
         let command = Command::parse(&failure.text);
-        let since = commands.partition_point(|command| command.at > failure.at);
-        let is_stale = command.purpose() != Purpose::Check && since > STALE_AFTER_COMMANDS;
-        let later = || passed.iter().filter(|(at, _)| *at > failure.at).flat_map(|(_, steps)| steps);
-        let is_settled = |failed: &Step| later().any(|step| step.settles(failed));
-        let is_open = !is_stale && !seen.contains(&command.steps) && !command.steps.iter().all(is_settled);
-        seen.push(command.steps);
-        is_open
+        let later = || passed.iter().filter(|(entry, _)| entry.passed_at > failure.at);
+        let is_settled = later().any(|(entry, _)| entry.text == failure.text)
+            || command.is_settled_by(later().map(|(_, passed)| passed));
+        let is_restated = match command.purpose() {
+            Purpose::Other => command.is_settled_by(newer.iter()),
+            _ => newer.iter().any(|other| other.steps == command.steps),
+        };
+        let commands_since = commands.partition_point(|entry| entry.at > failure.at);
+        let is_stale = commands_since > lifetime(command.purpose());
+        newer.push(command);
+        !(is_settled || is_restated || is_stale)
     };
-    failures
-        .iter()
-        .take(60)
-        .filter(&mut is_open)
-        .take(MAX_FAILURES)
-        .map(|failure| describe(env, failure))
-        .collect()
+    failures.iter().filter(is_open).map(|failure| describe(env, failure)).collect()
+}
+
+/// For how many other commands a failure stays open before it counts as given up.
+fn lifetime(purpose: Purpose) -> usize {
+    match purpose {
+        Purpose::Look => 3,
+        Purpose::Other => 25,
+        Purpose::Check => usize::MAX,
+    }
 }
 
 fn describe(env: &Env, failure: &Entry) -> Item {
@@ -66,7 +72,7 @@ pub fn commands(commands: &[Entry]) -> Vec<Item> {
             Purpose::Check => 4.0,
             Purpose::Other if entry.repeats > 1 => 2.0,
             Purpose::Other => 0.5,
-            Purpose::Look if entry.repeats > 1 => 0.7,
+            Purpose::Look if entry.repeats > 1 || entry.text.starts_with("git ") => 1.2,
             Purpose::Look => return None,
         };
         // Another spelling of a command that is listed already says little that is new.
@@ -75,7 +81,8 @@ pub fn commands(commands: &[Entry]) -> Vec<Item> {
         };
         let spellings = parsed.iter().filter(is_newer_spelling).count();
         let use_score = (entry.repeats as f32).sqrt() / (*age as f32 + 8.0) / (spellings as f32 + 1.0).sqrt();
-        Some((worth * use_score / (entry.text.len() as f32 + 20.0).sqrt(), *entry))
+        (spellings < MAX_SPELLINGS)
+            .then_some((worth * use_score / (entry.text.len() as f32 + 20.0).sqrt(), *entry))
     });
     best_first(scored).take(MAX_COMMANDS).map(|entry| Item::new(&entry.text, usize::MAX)).collect()
 }

@@ -1,0 +1,225 @@
+//! `install`, `uninstall` and `doctor`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::conversation::{Conversation, is_on_disk};
+use crate::sandbox::{CCTX, Run, Sandbox};
+
+fn everything(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
+    let files = sandbox.files_in(&sandbox.project).into_iter().chain(sandbox.files_in(&sandbox.home));
+    files.map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into_owned())).collect()
+}
+
+fn read(sandbox: &Sandbox, path: &str) -> String {
+    std::fs::read_to_string(sandbox.project.join(path)).unwrap()
+}
+
+fn settings(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&read(sandbox, path)).unwrap()
+}
+
+/// Files as people keep them.
+const OTHERS: [(&str, &str); 10] = [
+    (
+        ".claude/settings.json",
+        r#"{"env":{"KEY":"hunter2-hunter2"},"hooks":{"Stop":[{"hooks":[{"type":"command","command":"mine"}]}],"PreCompact":[]}}"#,
+    ),
+    (".mcp.json", "\u{feff}{\r\n\t\"mcpServers\": {}\r\n}"),
+    (
+        ".gemini/settings.json",
+        "// mine\n{\n    \"theme\": \"dark\", /* why */\n    \"hooks\": {\n        // none yet\n    },\n}\n",
+    ),
+    (".codex/config.toml", "# mine\r\nmodel = 'x'   # why\r\n\r\n[mcp_servers.other]\r\ncommand = \"o\""),
+    (".codex/hooks.json", ""),
+    (".cursor/hooks.json", "{ \"hooks\": { \"preCompact\": [ { \"command\": \"mine\" } ] } }\n"),
+    ("opencode.jsonc", "{}"),
+    ("AGENTS.md", "# Mine\r\nmixed ends\nno final newline"),
+    ("../home/.claude.json", "{\n  \"big\": 1e400,\n  \"id\": 12345678901234567890123\n}"),
+    ("../home/.codex/AGENTS.md", "\n\n"),
+];
+
+#[test]
+fn a_second_install_changes_nothing_and_uninstall_restores_every_byte() {
+    for (scope, has_others) in [("project", true), ("project", false), ("user", true), ("user", false)] {
+        let sandbox = Sandbox::new();
+        OTHERS.iter().filter(|_| has_others).for_each(|(path, content)| _ = sandbox.write(path, content));
+        let before = everything(&sandbox);
+        let install = ["install", "--target", "all", "--scope", scope];
+        sandbox.cctx(&[&install[..], &["--dry-run"]].concat()).exits(0).shows("would create").shows("+++ ");
+        assert_eq!(everything(&sandbox), before);
+        sandbox.cctx(&install).exits(0);
+        let installed = everything(&sandbox);
+        assert!(installed.len() > 15);
+        sandbox.cctx(&install).exits(0).shows("nothing to change");
+        assert_eq!(everything(&sandbox), installed);
+        assert!(!is_on_disk(&sandbox, "hunter2"));
+        sandbox.cctx(&["uninstall", "--scope", scope]).exits(0);
+        assert_eq!(everything(&sandbox), before);
+        assert!(!sandbox.project.join(".github").exists() && !sandbox.home.join(".copilot").exists());
+    }
+}
+
+#[test]
+fn what_is_not_ours_stays_through_install_and_later_edits() {
+    let sandbox = Sandbox::new();
+    OTHERS.iter().for_each(|(path, content)| _ = sandbox.write(path, content));
+    sandbox.cctx(&["install", "--target", "claude,gemini", "--target", "codex"]).exits(0);
+    assert_eq!(
+        settings(&sandbox, ".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"],
+        "mine"
+    );
+    let gemini = read(&sandbox, ".gemini/settings.json");
+    assert!(
+        ["// mine", "/* why */", "// none yet", "\"timeout\": 15000"]
+            .iter()
+            .all(|text| gemini.contains(text)),
+        "{gemini}"
+    );
+    assert!(read(&sandbox, ".codex/config.toml").starts_with(OTHERS[3].1));
+    sandbox.write(
+        ".claude/settings.json",
+        read(&sandbox, ".claude/settings.json").replacen('{', "{\"new\": 1,", 1),
+    );
+    sandbox.write("AGENTS.md", read(&sandbox, "AGENTS.md") + "\nAdded later.\n");
+    sandbox.cctx(&["uninstall"]).exits(0);
+    let rest = settings(&sandbox, ".claude/settings.json");
+    assert_eq!((&rest["new"], rest["hooks"]["Stop"].as_array().unwrap().len()), (&json!(1), 1));
+    assert_eq!(read(&sandbox, "AGENTS.md"), format!("{}\n\nAdded later.\n", OTHERS[7].1));
+}
+
+#[test]
+fn a_teammate_without_receipts_can_uninstall() {
+    let sandbox = Sandbox::new();
+    sandbox.cctx(&["install", "--target", "all"]).exits(0);
+    std::fs::remove_dir_all(&sandbox.state).unwrap();
+    sandbox.cctx(&["uninstall"]).exits(0);
+    assert_eq!(everything(&sandbox), BTreeMap::new());
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_left_alone_with_an_error() {
+    let cases: [(&str, &[u8], &str); 6] = [
+        (".claude/settings.json", b"{\"a\": 1 \"b\": 2}", "not valid JSON"),
+        (".claude/settings.json", b"{\"hooks\": []}", "`hooks` is not an object"),
+        (".mcp.json", b"[]", "not an object"),
+        (".codex/config.toml", b"a = 1\nb =", "line 2"),
+        ("AGENTS.md", b"<!-- cctx:begin -->\n", "not one pair"),
+        ("AGENTS.md", b"\xff\xfea\0", "not UTF-8"),
+    ];
+    for (path, content, cause) in cases {
+        let sandbox = Sandbox::new();
+        let file = sandbox.write(path, content);
+        sandbox
+            .cctx(&["install", "--target", "claude,codex"])
+            .fails_with(cause)
+            .shows("created .codex/hooks.json");
+        assert_eq!(std::fs::read(file).unwrap(), content);
+    }
+}
+
+#[test]
+fn a_shared_file_stays_until_its_last_client_goes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("AGENTS.md", "Mine\n");
+    sandbox.cctx(&["install", "--target", "claude,copilot"]).exits(0);
+    assert!(!sandbox.project.join("CLAUDE.md").exists(), "it would hide AGENTS.md from Claude Code");
+    sandbox.cctx(&["uninstall", "--target", "claude"]).exits(0);
+    assert!(
+        read(&sandbox, "AGENTS.md").contains("cctx journal resume")
+            && read(&sandbox, ".mcp.json").contains("code-context")
+    );
+    sandbox.cctx(&["uninstall", "--target", "copilot"]).exits(0);
+    assert_eq!(everything(&sandbox).into_values().collect::<Vec<_>>(), ["Mine\n"]);
+}
+
+#[test]
+fn user_scope_follows_the_clients_variable_and_finds_the_clients() {
+    let sandbox = Sandbox::new();
+    let moved = sandbox.write(sandbox.temp.join("claude/settings.json"), "{}").parent().unwrap().to_owned();
+    let install = |command: &mut std::process::Command| {
+        Run::of(command.env("PATH", "").args(["install", "--scope", "user"]))
+    };
+    install(&mut sandbox.command(CCTX)).fails_with("no agent client");
+    install(sandbox.command(CCTX).env("CLAUDE_CONFIG_DIR", &moved)).exits(0);
+    assert_eq!(everything(&sandbox), BTreeMap::new());
+    let server =
+        &settings(&sandbox, moved.join(".claude.json").to_str().unwrap())["mcpServers"]["code-context"];
+    assert_eq!(
+        PathBuf::from(server["command"].as_str().unwrap()),
+        PathBuf::from(CCTX),
+        "cctx is not on PATH"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_are_kept_and_no_link_leads_out_of_the_project() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = Sandbox::new();
+    let target = sandbox.write("AGENTS.md", "Mine\n");
+    std::fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("AGENTS.md", sandbox.project.join("CLAUDE.md")).unwrap();
+    symlink(sandbox.write(sandbox.home.join(".bashrc"), ""), sandbox.project.join("GEMINI.md")).unwrap();
+    sandbox
+        .cctx(&["install", "--target", "claude,codex,gemini"])
+        .fails_with("GEMINI.md leads outside the project");
+    assert!(sandbox.project.join("CLAUDE.md").is_symlink() && read(&sandbox, "GEMINI.md").is_empty());
+    assert_eq!(read(&sandbox, "AGENTS.md").matches("cctx:begin").count(), 1);
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_installed_command_works_and_is_silent_where_cctx_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.cctx(&["journal", "record", "-s", "a fact"]).exits(0);
+    let config = sandbox.cctx(&["journal", "hook-config", "--target", "codex"]).exits(0).json();
+    let command = config["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+    let payload = r#"{"hook_event_name": "SessionStart"}"#;
+    Run::with_input(sandbox.command("/bin/sh").args(["-c", command]), payload).exits(0).shows("a fact");
+    let missing =
+        Run::with_input(sandbox.command("/bin/sh").env("PATH", "/nowhere").args(["-c", command]), payload);
+    assert_eq!((missing.status, missing.stdout + &missing.stderr), (0, String::new()));
+}
+
+#[test]
+fn trust_is_named_and_never_given() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .cctx(&["install", "--target", "codex,gemini,copilot"])
+        .exits(0)
+        .shows("/hooks")
+        .shows("gemini: start")
+        .shows("copilot: start");
+    assert!(sandbox.files_in(&sandbox.home).is_empty());
+    sandbox.write(
+        sandbox.home.join(".gemini/trustedFolders.json"),
+        json!({ sandbox.project.to_str().unwrap(): "TRUST_FOLDER" }).to_string(),
+    );
+    sandbox.cctx(&["install", "--target", "gemini"]).exits(0).hides("trust");
+}
+
+#[test]
+fn doctor_follows_an_installation_from_nothing_to_firing() {
+    let sandbox = Sandbox::new();
+    sandbox.cctx(&["doctor"]).exits(1).shows("fix: cctx install");
+    sandbox.cctx(&["install", "--target", "claude"]).exits(0);
+    sandbox.cctx(&["doctor"]).exits(1).shows("trust the folder").shows("no hook has fired");
+    let trusted =
+        json!({ "projects": { sandbox.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
+    sandbox.write(sandbox.home.join(".claude.json"), trusted.to_string());
+    Conversation::new(&sandbox, "s").compact();
+    sandbox.cctx(&["doctor"]).exits(0).shows("Stop never").hides("PreCompact never").hides("trust");
+    let edited = read(&sandbox, ".claude/settings.json").replace("\"Stop\"", "\"Other\"");
+    sandbox.write(".claude/settings.json", format!("// note\n{edited}"));
+    sandbox.cctx(&["hook", "claude"]).exits(0);
+    sandbox
+        .cctx(&["doctor"])
+        .exits(1)
+        .shows("out of date: hooks")
+        .shows("not strict JSON")
+        .shows("payload is empty");
+}
