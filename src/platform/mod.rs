@@ -2,12 +2,14 @@
 
 mod files;
 mod memory;
+mod process;
 mod socket;
 mod stamp;
 mod watch;
 
 pub use files::*;
 pub use memory::*;
+pub use process::*;
 pub use socket::*;
 pub use stamp::*;
 pub use watch::*;

@@ -1,7 +1,9 @@
 //! Bounded, scrubbed digests of big outputs. What a digest leaves out is a handle or a flag away.
 
 pub mod http;
+pub mod batch;
 pub mod image;
+pub mod json;
 pub mod log;
 pub mod passages;
 pub mod records;

@@ -52,7 +52,7 @@ impl Input {
         // From another folder, the short name could be another file's.
         let is_shadowed = env.cwd != env.root && env.cwd.join(&name).exists();
         let reference = quoted(if is_shadowed { argument } else { &name });
-        Ok(Self::Stored(Source { name, reference: Some(reference), body: Body::File(path.clone()) }))
+        Ok(Self::Stored(Source::of_file(name, reference, path.clone())))
     }
 
     /// Captures a stream as clean, scrubbed lines; past the spool cap, its head and tail.
@@ -97,6 +97,10 @@ enum Body {
 }
 
 impl Source {
+    pub fn of_file(name: String, reference: String, path: PathBuf) -> Self {
+        Self { name, reference: Some(reference), body: Body::File(path) }
+    }
+
     pub fn of_spool(spool: Spool) -> Self {
         Self { name: spool.handle(), reference: Some(spool.handle()), body: Body::Spool(spool) }
     }
@@ -162,6 +166,19 @@ impl Source {
     pub fn keep_or_warn(&mut self, env: &Env) -> Option<String> {
         let label = self.name.clone();
         self.keep(env, &label, None).err().map(|error| format!("{label} was not kept: {error}"))
+    }
+
+    /// Keeps piped input that ended in `error`, so that the next try needs no second run of its command.
+    pub fn keep_for(&mut self, env: &Env, error: Error) -> Error {
+        let is_newly_kept =
+            self.reference.is_none() && self.stored_bytes() > 0 && self.keep_or_warn(env).is_none();
+        let kept =
+            if is_newly_kept { format!("; the input is kept as {}", self.name) } else { String::new() };
+        let reference = self.reference.as_deref().unwrap_or("SRC");
+        Error {
+            hint: error.hint.map(|hint| hint.replace(" SRC ", &format!(" {reference} ")) + &kept),
+            ..error
+        }
     }
 
     /// The entry for `cctx usage`, less the bytes shown. Take it before a stream is kept.

@@ -22,6 +22,15 @@ pub fn read_file(path: &Path, max_bytes: u64) -> Result<String> {
     Decoder::new(File::open(path).context(action)?).context(action)?.read_all(max_bytes).context(action)
 }
 
+/// As [`read_file`], or standard input for `-`.
+pub fn read_file_or_input(path: &Path, max_bytes: u64) -> Result<String> {
+    if path != Path::new("-") {
+        return read_file(path, max_bytes);
+    }
+    let action = || "cannot read standard input";
+    Decoder::new(io::stdin()).context(action)?.read_all(max_bytes).context(action)
+}
+
 /// Unpacks `input` if it is gzip or zstd, and names which.
 pub fn decompress<'a>(mut input: impl Read + Send + 'a) -> io::Result<(Stream<'a>, Option<&'static str>)> {
     let mut magic = Vec::new();

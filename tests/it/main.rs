@@ -1,6 +1,7 @@
 //! Every test that runs the real binary, in one executable so that it links once.
 
 mod code_tools;
+mod batch;
 mod command_line;
 mod documents;
 mod conversation;
@@ -17,3 +18,4 @@ mod resume;
 mod sandbox;
 mod server;
 mod table;
+mod spools;

@@ -1,6 +1,8 @@
 //! `pctx`, which is `cctx probe`.
 
+mod batch;
 mod image;
+mod json;
 mod log;
 mod table;
 
@@ -24,11 +26,15 @@ pub enum Probe {
     Log(log::LogArgs),
     Table(table::TableArgs),
     Image(image::ImageArgs),
+    Batch(batch::BatchArgs),
+    Json(json::JsonArgs),
 }
 
 pub fn run(probe: Probe, options: &Options) -> Result<Output> {
     match probe {
         Probe::Journal(command) => super::journal::run(command, options),
+        Probe::Batch(args) => batch::run(args, options),
+        Probe::Json(args) => json::run(args, options),
         Probe::Log(args) => log::run(args, options),
         Probe::Table(args) => table::run(args, options),
         Probe::Image(args) => image::run(args, options),

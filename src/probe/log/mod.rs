@@ -139,11 +139,18 @@ pub struct View {
     matches: Option<u64>,
     /// The flags that go on from here.
     next: Option<String>,
-    is_cut: bool,
+    pub is_cut: bool,
     pub is_whole: bool,
 }
 
 impl View {
+    pub const WAYS_ON: &str = "--lines A-B, -q WORDS or -e REGEX";
+
+    /// The lines shown, and all of them.
+    pub fn line_counts(&self) -> (u64, u64) {
+        (self.excerpt.line_count(), self.total)
+    }
+
     /// The most that [`Self::extent`] and [`Self::json`] add for a log of this name.
     pub fn overhead(reference: Option<&str>, format: Format) -> usize {
         reference.map_or(0, str::len) + if format == Format::Text { 84 } else { 150 }
@@ -182,11 +189,11 @@ impl View {
     }
 
     fn more(&self, reference: Option<&str>) -> Option<String> {
-        let flags = self.next.as_deref().unwrap_or("--lines A-B, -q WORDS or -e REGEX");
+        let flags = self.next.as_deref().unwrap_or(Self::WAYS_ON);
         reference.filter(|_| self.is_cut).map(|reference| format!("pctx log {reference} {flags}"))
     }
 
-    fn cost(&self, format: Format) -> usize {
+    pub fn cost(&self, format: Format) -> usize {
         match format {
             Format::Text => self.body().len(),
             Format::Json => budget::json_size(&self.fields.clone().into()) + self.excerpt.cost(format),

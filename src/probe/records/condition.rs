@@ -89,6 +89,10 @@ impl Condition {
         self.operator == Operator::NotEqual
     }
 
+    pub fn tests_presence(&self) -> bool {
+        self.operator == Operator::Present
+    }
+
     /// Whether `cell` passes, before any negation.
     pub fn holds_for(&self, cell: Cell<'_>, null_is_present: bool) -> bool {
         let is_ordered = |wanted: fn(Ordering) -> bool| self.order(cell).is_some_and(wanted);

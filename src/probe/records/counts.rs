@@ -14,7 +14,7 @@ const MAX_BYTES: usize = 24_000_000;
 /// A table slot and an allocation, beside the value's own bytes.
 const ENTRY_BYTES: usize = 72;
 const MAX_SHOWN_VALUE_BYTES: usize = 160;
-const ABSENT: &str = "(absent)";
+pub const ABSENT: &str = "(absent)";
 
 #[derive(Debug, Clone, Default)]
 pub struct Counts {
@@ -179,7 +179,7 @@ fn replace_keys(counts: &mut HashMap<Box<str>, u64>, replacement: impl Fn(&str) 
 }
 
 /// Text stands bare unless it could be taken for something else.
-fn label_text(text: &str) -> String {
+pub fn label_text(text: &str) -> String {
     let is_ambiguous = matches!(text, "" | "null" | "true" | "false")
         || number::parse(text).is_some()
         || text.starts_with(['"', '{', '(', ' '])

@@ -9,7 +9,7 @@ mod stats;
 use serde_json::{Map, Value};
 
 use self::condition::Condition;
-pub use self::counts::Counts;
+pub use self::counts::{ABSENT, Counts, label_text};
 pub use self::stats::Stats;
 use crate::error::Result;
 use crate::text::budget::Budget;
@@ -78,6 +78,12 @@ impl Question {
             self.fields.push(name.to_owned());
             self.fields.len() - 1
         })
+    }
+
+    /// Whether all that is asked of a field is `a?`.
+    pub fn only_tests_presence(&self, field: usize) -> bool {
+        let mut conditions = self.conditions.iter().filter(|(of, _)| *of == field).peekable();
+        conditions.peek().is_some() && conditions.all(|(_, condition)| condition.tests_presence())
     }
 
     pub fn filters(&self) -> bool {

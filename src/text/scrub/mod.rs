@@ -23,6 +23,8 @@ use super::terminal;
 use crate::error::{Error, Result};
 
 pub const MARKER_START: &str = "[REDACTED:";
+/// Kubernetes, HAR and cloud APIs spell a variable as `{"name": …, "value": …}`.
+pub const LABEL_KEYS: [&str; 4] = ["name", "key", "Name", "Key"];
 
 struct Finding {
     range: Range<usize>,
@@ -107,37 +109,53 @@ impl Scrubber {
 
     /// As [`Self::json`], for a value whose key is already judged.
     pub fn json_under(&self, secret: Option<&'static str>, value: &mut Value) -> bool {
-        match (&mut *value, secret) {
-            (Value::String(text), _) => match self.field(secret, text) {
-                Cow::Owned(masked) => *text = masked,
-                Cow::Borrowed(_) => return false,
+        let mask = match value {
+            Value::String(text) => match self.field(secret, text) {
+                Cow::Owned(masked) => Some(masked),
+                Cow::Borrowed(_) => None,
             },
-            (Value::Number(_), Some(kind)) if names::hides_numbers(kind) => *value = marker(kind).into(),
-            (Value::Array(items), _) => {
+            Value::Number(_) => masked_number(secret),
+            Value::Array(items) => {
                 return items.iter_mut().fold(false, |masked, item| self.json_under(secret, item) | masked);
             }
-            (Value::Object(object), _) => {
-                // Kubernetes, HAR and cloud APIs spell a variable as {"name": …, "value": …}.
-                let label = ["name", "key", "Name", "Key"].iter().find_map(|key| object.get(*key)?.as_str());
-                let labelled = label.and_then(|label| self.secret_name(label)).or(secret);
+            Value::Object(object) => {
+                let sibling = |key: &str| object.get(key)?.as_str().map(str::to_owned);
+                let secrets: Vec<_> =
+                    object.keys().map(|key| self.member_secret(key, secret, sibling)).collect();
                 let mut masked = false;
-                for (key, inner) in object.iter_mut() {
-                    let by_label = labelled.filter(|_| key.eq_ignore_ascii_case("value"));
-                    masked |= self.json_under(self.secret_name(key).or(by_label), inner);
-                }
-                if object.keys().any(|key| matches!(self.secrets(key), Cow::Owned(_))) {
-                    let entries = std::mem::take(object).into_iter().enumerate();
-                    object.extend(entries.map(|(index, (key, inner))| match self.secrets(&key) {
-                        Cow::Owned(masked) => (format!("{masked}#{}", index + 1), inner),
-                        Cow::Borrowed(_) => (key, inner),
-                    }));
-                    masked = true;
+                for (position, ((key, mut inner), secret)) in
+                    std::mem::take(object).into_iter().zip(secrets).enumerate()
+                {
+                    let shown = self.key(&key, position).into_owned();
+                    masked |= self.json_under(secret, &mut inner) | (shown != key);
+                    object.insert(shown, inner);
                 }
                 return masked;
             }
-            _ => return false,
+            Value::Null | Value::Bool(_) => None,
+        };
+        mask.map(|mask| *value = mask.into()).is_some()
+    }
+
+    /// What an object's member `key` holds, when the object itself is `secret`. `sibling` looks up another member.
+    pub fn member_secret(
+        &self,
+        key: &str,
+        secret: Option<&'static str>,
+        sibling: impl Fn(&str) -> Option<String>,
+    ) -> Option<&'static str> {
+        if !key.eq_ignore_ascii_case("value") {
+            return self.secret_name(key);
         }
-        true
+        LABEL_KEYS.iter().find_map(|key| self.secret_name(&sibling(key)?)).or(secret)
+    }
+
+    /// An object's key without secrets. Its `position` keeps two masked keys apart.
+    pub fn key<'t>(&self, key: &'t str, position: usize) -> Cow<'t, str> {
+        match self.secrets(key) {
+            Cow::Owned(masked) => format!("{masked}#{}", position + 1).into(),
+            unchanged => unchanged,
+        }
     }
 
     fn is_excepted(&self, text: &str) -> bool {
@@ -187,6 +205,11 @@ impl LineScrubber<'_> {
         }
         Cow::Owned(masked + &line[copied..])
     }
+}
+
+/// The mask for a number under a key that [`Scrubber::secret_name`] called `secret`, if it needs one.
+pub fn masked_number(secret: Option<&'static str>) -> Option<String> {
+    secret.filter(|kind| names::hides_numbers(kind)).map(marker)
 }
 
 fn marker(kind: &str) -> String {

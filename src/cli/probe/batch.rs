@@ -1,0 +1,107 @@
+//! `pctx batch`.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::answer::Output;
+use crate::cli::Options;
+use crate::error::{Error, Result};
+use crate::probe::batch::{self, Script, Settings, Step};
+use crate::probe::log::Request;
+use crate::probe::source::{ledger_entry, quoted};
+use crate::text::budget::Budget;
+
+/// Run commands, spool their output, and show each one's status and digest
+#[derive(Args)]
+#[command(after_help = "It runs whatever it is given, with your rights: it is no sandbox.
+
+Examples:
+  pctx batch 'cargo test --workspace'
+  pctx batch -c 'npm run lint' -c 'npm test' --jobs 2 -q 'timeout'
+  pctx batch --lang python 'print(2 ** 100)'")]
+pub struct BatchArgs {
+    /// A shell command in quotes, or with --lang a snippet
+    #[arg(value_name = "CMD")]
+    words: Vec<String>,
+    /// A program and its arguments, run without a shell
+    #[arg(last = true, value_name = "PROGRAM")]
+    program: Vec<OsString>,
+    /// One more command; they run in order, whether or not one fails
+    #[arg(short, long, value_name = "CMD")]
+    cmd: Vec<String>,
+    /// Show the blocks that match these words, in place of the digest
+    #[arg(short, long, value_name = "Q", allow_hyphen_values = true)]
+    query: Vec<String>,
+    /// End a command and all that it started after this long; 0 for never
+    #[arg(long, value_name = "SECONDS", default_value_t = 600.0)]
+    timeout: f64,
+    /// Run in this folder
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// How many commands run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: u16,
+    /// Run CMD or --file as python, javascript, bash, ruby, php, go, rust, java, kotlin, cpp or csharp
+    #[arg(long, value_name = "LANG")]
+    lang: Option<String>,
+    /// Run this script, in the language of its shebang or extension; - for standard input
+    #[arg(long, value_name = "SCRIPT")]
+    file: Option<PathBuf>,
+    /// Run named steps: [{"name": "test", "cmd": "make test", "needs": ["build"]}, …]
+    #[arg(long, value_name = "STEPS.json", conflicts_with_all = ["words", "program", "cmd", "lang", "file"])]
+    plan: Option<PathBuf>,
+}
+
+pub fn run(args: BatchArgs, options: &Options) -> Result<Output> {
+    let env = options.env()?;
+    let steps = args.steps()?;
+    let cwd = env.cwd.join(args.cwd.as_deref().unwrap_or(Path::new("")));
+    if !cwd.is_dir() {
+        return Err(Error::user(format!("{} is not a folder", cwd.display())).hint("check --cwd"));
+    }
+    let timeout = Duration::try_from_secs_f64(args.timeout)
+        .map_err(|_| Error::user(format!("{} is not a timeout", args.timeout)).hint("give it in seconds"))?;
+    let settings = Settings {
+        cwd,
+        timeout: if timeout.is_zero() { Duration::MAX } else { timeout },
+        jobs: args.jobs.into(),
+        request: Request { queries: args.query, ..Request::default() },
+        budget: options.budget_or(Budget::PROBE),
+    };
+    let report = batch::run(&env, &steps, &settings)?;
+    super::answer(&env, options, &report, ledger_entry(&env, "batch", report.raw_bytes()))
+}
+
+impl BatchArgs {
+    fn steps(&self) -> Result<Vec<Step>> {
+        if let Some(plan) = &self.plan {
+            return batch::read_plan(plan);
+        }
+        if self.words.len() > 1 {
+            return Err(Error::user("batch takes a command as one word").hint(format!(
+                "quote it: pctx batch {}; give further commands with -c",
+                quoted(&self.words.join(" "))
+            )));
+        }
+        let language = self.lang.as_deref();
+        let step = |command: &String| match language {
+            Some(_) => Script::Snippet(command.clone()).step(language),
+            None => Ok(Step::shell(command)),
+        };
+        let mut steps: Vec<Step> = self.words.iter().chain(&self.cmd).map(step).collect::<Result<_>>()?;
+        steps.extend((!self.program.is_empty()).then(|| Step::program(&self.program)));
+        let is_piped_snippet = steps.is_empty() && language.is_some() && !std::io::stdin().is_terminal();
+        if let Some(file) = self.file.as_deref().or(is_piped_snippet.then_some(Path::new("-"))) {
+            steps.push(Script::at(file)?.step(language)?);
+        }
+        if steps.is_empty() {
+            return Err(Error::user("there is nothing to run")
+                .hint("give a command in quotes: pctx batch 'make test'"));
+        }
+        Ok(steps)
+    }
+}

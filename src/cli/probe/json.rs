@@ -1,0 +1,85 @@
+//! `pctx json`.
+
+use clap::Args;
+
+use super::RecordArgs;
+use crate::answer::Output;
+use crate::cli::Options;
+use crate::error::Result;
+use crate::probe::json::{self, Bounds, JqAnswer, Request};
+use crate::probe::source::Input;
+use crate::text::budget::Budget;
+
+/// Show the shape of JSON, JSON Lines or GeoJSON, or filter, count and select its records
+#[derive(Args)]
+#[command(after_help = "Examples:
+  pctx json reply.json
+  pctx json orders.jsonl --where 'total>100' --count-by customer.country
+  pctx json @latest --path data.users --select id,email
+  pctx json package.json --jq '.scripts | keys'")]
+pub struct JsonArgs {
+    /// A file, - for standard input, a handle such as @s3, or a URL
+    #[arg(value_name = "SRC")]
+    source: Option<String>,
+    #[command(flatten)]
+    flags: JsonFlags,
+}
+
+/// What can be asked of JSON, wherever it comes from.
+#[derive(Args, Debug, Default)]
+pub struct JsonFlags {
+    /// Where the records are, such as data.items [default: the largest array of objects]
+    #[arg(long, value_name = "P")]
+    pub path: Option<String>,
+    #[command(flatten)]
+    pub records: RecordArgs,
+    /// Show only these fields of each record
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub select: Vec<String>,
+    /// Keep the features that touch this area
+    #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true)]
+    pub bbox: Option<Bounds>,
+    /// Run a jq filter on the document, or on each record that --where keeps
+    #[arg(long, value_name = "FILTER", allow_hyphen_values = true, conflicts_with_all = ["count_by", "stats", "select", "samples"])]
+    pub jq: Option<String>,
+}
+
+impl JsonFlags {
+    pub fn request(&self) -> Result<Request> {
+        let mut question = self.records.question()?;
+        let selected = self.select.iter().map(|name| question.field(name.trim())).collect();
+        Ok(Request {
+            path: self.path.clone(),
+            question,
+            selected,
+            samples: self.records.samples,
+            area: self.bbox,
+        })
+    }
+}
+
+pub fn run(args: JsonArgs, options: &Options) -> Result<Output> {
+    let env = options.env()?;
+    let (request, budget) = (args.flags.request()?, options.budget_or(Budget::PROBE));
+    let mut source = json::capture(Input::open(&env, args.source.as_deref())?, &env)?;
+    let entry = source.ledger_entry(&env, "json");
+    if let Some(filter) = &args.flags.jq {
+        let mut answer = JqAnswer::run(&source, &request, filter, budget, &env.scrubber)
+            .map_err(|error| source.keep_for(&env, error))?;
+        let is_whole = filter.trim() == "." && answer.fits(budget);
+        let unkept = (!is_whole).then(|| source.keep_or_warn(&env)).flatten();
+        answer.reference = source.reference;
+        let output = super::answer(&env, options, &answer, entry)?;
+        let is_cut =
+            !answer.fits(budget) || (options.json && output.body.contains(r#""truncated":true,"results""#));
+        return Ok(Output {
+            warnings: answer.warnings(is_cut).into_iter().chain(unkept).collect(),
+            ..output
+        });
+    }
+    let mut answer =
+        json::probe(&source, request, budget, &env.scrubber).map_err(|error| source.keep_for(&env, error))?;
+    let unkept = (!answer.is_whole(budget, options.format())).then(|| source.keep_or_warn(&env)).flatten();
+    (answer.name, answer.reference) = (source.name, source.reference);
+    Ok(Output { warnings: unkept.into_iter().collect(), ..super::answer(&env, options, &answer, entry)? })
+}

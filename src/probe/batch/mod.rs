@@ -1,0 +1,188 @@
+//! `pctx batch`: runs commands, spools their output, and reports on all of them within one budget.
+//!
+//! The verdict on a command is its exit status and never its wording.
+
+mod changes;
+mod child;
+mod languages;
+mod plan;
+mod report;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use self::changes::Changes;
+use self::child::Ending;
+pub use self::languages::Script;
+pub use self::plan::read_plan;
+pub use self::report::Report;
+use super::log::{Reading, Request, Scan, Stored};
+use super::source::{Source, quoted};
+use super::spool::{Draft, Spool};
+use crate::env::Env;
+use crate::error::{Context, Result};
+use crate::platform::{self, Interrupt};
+use crate::text::budget::Budget;
+
+/// A program and its arguments.
+type Invocation = Vec<OsString>;
+
+#[derive(Debug, Default)]
+pub struct Step {
+    /// Its name in a plan.
+    name: Option<String>,
+    /// The command as the user wrote it.
+    command: String,
+    /// Run in turn until one fails, as a compiler and then its product.
+    invocations: Vec<Invocation>,
+    /// The positions of the steps that must pass first.
+    needs: Vec<usize>,
+    cwd: Option<PathBuf>,
+    timeout: Option<Duration>,
+    /// Holds a snippet and what is compiled from it, until the step is dropped.
+    _scratch: Option<tempfile::TempDir>,
+}
+
+impl Step {
+    /// The shell gets `command` untouched.
+    pub fn shell(command: &str) -> Self {
+        let installed = platform::SHELLS.iter().find(|(shell, _)| platform::is_installed(shell));
+        let (shell, flag) = installed.unwrap_or(&("/bin/sh", "-c"));
+        let invocation = [shell, flag, command].map(OsString::from).into();
+        Self { command: command.to_owned(), invocations: vec![invocation], ..Self::default() }
+    }
+
+    pub fn program(words: &[OsString]) -> Self {
+        let command: Vec<String> = words.iter().map(|word| quoted(&word.to_string_lossy())).collect();
+        Self { command: command.join(" "), invocations: vec![words.to_vec()], ..Self::default() }
+    }
+}
+
+pub struct Settings {
+    pub cwd: PathBuf,
+    pub timeout: Duration,
+    pub jobs: usize,
+    pub request: Request,
+    pub budget: Budget,
+}
+
+enum Outcome {
+    Ran(Box<Run>),
+    Skipped { reason: String },
+}
+
+struct Run {
+    ending: Ending,
+    duration: Duration,
+    handle: Option<String>,
+    bytes: u64,
+    reading: Reading,
+    changes: Option<Changes>,
+    /// What else its status line must say.
+    notes: Vec<String>,
+}
+
+impl Outcome {
+    fn has_passed(&self) -> bool {
+        matches!(self, Self::Ran(run) if run.ending.status() == 0)
+    }
+}
+
+pub fn run(env: &Env, steps: &[Step], settings: &Settings) -> Result<Report> {
+    let interrupt = Interrupt::listen().context(|| "cannot listen for signals")?;
+    let mut outcomes: Vec<Option<Outcome>> = steps.iter().map(|_| None).collect();
+    let mut waiting: Vec<usize> = (0..steps.len()).collect();
+    let (sender, finished) = mpsc::channel();
+    std::thread::scope(|scope| -> Result<()> {
+        let mut running = 0;
+        loop {
+            let is_ready = |index: &usize| steps[*index].needs.iter().all(|need| outcomes[*need].is_some());
+            match waiting.iter().position(is_ready).filter(|_| running < settings.jobs) {
+                Some(position) => {
+                    let index = waiting.remove(position);
+                    if let Some(reason) = reason_to_skip(&steps[index], steps, &outcomes, &interrupt) {
+                        outcomes[index] = Some(Outcome::Skipped { reason });
+                        continue;
+                    }
+                    let (sender, interrupt) = (sender.clone(), &interrupt);
+                    scope.spawn(move || {
+                        sender.send((index, run_step(env, &steps[index], settings, interrupt)))
+                    });
+                    running += 1;
+                }
+                None if running == 0 => return Ok(()),
+                None => {
+                    let (index, run) = finished.recv().context(|| "a command's report was lost")?;
+                    outcomes[index] = Some(Outcome::Ran(Box::new(run?)));
+                    running -= 1;
+                }
+            }
+        }
+    })?;
+    Ok(Report::new(env, steps, outcomes.into_iter().flatten(), interrupt.signal()))
+}
+
+fn reason_to_skip(
+    step: &Step,
+    steps: &[Step],
+    outcomes: &[Option<Outcome>],
+    interrupt: &Interrupt,
+) -> Option<String> {
+    if interrupt.signal().is_some() {
+        return Some("the batch was interrupted".to_owned());
+    }
+    let unmet = step.needs.iter().find(|need| !outcomes[**need].as_ref().is_some_and(Outcome::has_passed))?;
+    Some(format!("it needs {}", steps[*unmet].name.as_deref().unwrap_or_default()))
+}
+
+fn run_step(env: &Env, step: &Step, settings: &Settings, interrupt: &Interrupt) -> Result<Run> {
+    let cwd = settings.cwd.join(step.cwd.clone().unwrap_or_default());
+    let started = Instant::now();
+    let mut draft = Draft::new(env);
+    let limits =
+        child::Limits { deadline: started.checked_add(step.timeout.unwrap_or(settings.timeout)), interrupt };
+    let (ending, mut notes) = child::run_in_turn(&step.invocations, &cwd, &limits, &env.scrubber, &mut draft);
+    let duration = started.elapsed();
+    notes.extend(draft.gap());
+
+    let history =
+        format!("run in {} of {}", platform::canonical(&cwd).unwrap_or(cwd).display(), step.command);
+    let previous = Spool::recall(env, &history);
+    let is_digest = settings.request.queries.is_empty();
+    let has_failed = ending.status() != 0;
+    // Keeping this run may cost the earlier one its place, so that is read first.
+    let earlier =
+        previous.filter(|_| is_digest).and_then(|spool| changes::Earlier::read(spool, &env.scrubber));
+    let mut source = Source::of_draft("the output".to_owned(), draft);
+    let kept = source.keep(env, &step.command, Some(ending.status()));
+    let remembered =
+        kept.and_then(|()| source.spool().map_or(Ok(()), |spool| spool.remember_as(env, &history)));
+    notes.extend(remembered.err().map(|error| format!("not spooled: {}", error.message)));
+
+    let log = Stored(&source, &env.scrubber);
+    let (reading, changes) = if is_digest && !settings.budget.is_unlimited() {
+        let scan = Scan::of(&log)?;
+        let changes = earlier.and_then(|earlier| Changes::between(earlier, &scan, ending));
+        (Reading::digest(scan, Some(has_failed)), changes)
+    } else {
+        (Reading::of(&log, &settings.request, Some(has_failed), settings.budget)?, None)
+    };
+    let reading = if has_failed && !reading.has_match() {
+        // A failure always shows evidence.
+        notes.push("no query matched, so this is the digest".to_owned());
+        Reading::digest(Scan::of(&log)?, Some(true))
+    } else {
+        reading
+    };
+    Ok(Run {
+        ending,
+        duration,
+        handle: source.reference.clone(),
+        bytes: source.stored_bytes(),
+        reading,
+        changes,
+        notes,
+    })
+}

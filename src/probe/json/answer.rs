@@ -1,0 +1,324 @@
+//! What was found in JSON, as text or as JSON, within a budget. Counts cover all data; samples say that they are.
+
+use std::fmt::Write;
+
+use serde_json::{Map, Value, json};
+
+use super::layout::{BadRows, Layout};
+use super::node::{Node, to_value};
+use super::schema::Row;
+use super::{Findings, Request, outline};
+use crate::answer::{Answer, Format};
+use crate::probe::records;
+use crate::text::budget::{self, Budget, clip};
+use crate::text::units;
+
+const DEFAULT_SAMPLES: usize = 3;
+/// Room in the first line for what is cut and how to get it, beside the source's name.
+const CUT_NOTICE_BYTES: usize = 130;
+const MAX_CELL_BYTES: usize = 300;
+
+pub struct JsonAnswer {
+    pub name: String,
+    /// The word that names the source in a follow-up command, if it can be read again.
+    pub reference: Option<String>,
+    pub(super) request: Request,
+    pub(super) layout: Layout,
+    pub(super) bad_rows: BadRows,
+    pub(super) findings: Findings,
+    pub(super) whole: Option<String>,
+}
+
+/// The lines after the first, and what they leave out.
+#[derive(Default)]
+struct Body {
+    text: String,
+    cuts: Vec<String>,
+}
+
+impl JsonAnswer {
+    /// Whether the answer shows all of its source.
+    pub fn is_whole(&self, budget: Budget, format: Format) -> bool {
+        format == Format::Text && self.whole_text(budget).is_some() && self.request.path.is_none()
+    }
+
+    /// The data itself, when nothing is asked of it and it fits.
+    fn whole_text(&self, budget: Budget) -> Option<String> {
+        let is_plain =
+            self.request.wants_digest() && !self.request.filters() && self.request.samples.is_none();
+        let is_bare = self.layout.is_rows
+            || (self.request.path.is_some() && self.findings.tally.records == 1 && !self.is_at_collection());
+        let rows = (is_plain && is_bare && self.bad_rows.count == 0).then(|| self.all_samples()).flatten();
+        self.whole.as_ref().map(|json| format!("{json}\n")).or(rows).filter(|text| budget.holds(text.len()))
+    }
+
+    fn is_at_collection(&self) -> bool {
+        let target = self
+            .layout
+            .outline
+            .iter()
+            .flat_map(|outline| outline.descendants(""))
+            .find(|(at, _)| *at == self.layout.path);
+        target.is_some_and(|(_, target)| target.is_array())
+    }
+
+    fn all_samples(&self) -> Option<String> {
+        let Findings { tally, samples, .. } = &self.findings;
+        (samples.len() as u64 == tally.matched)
+            .then(|| samples.iter().flat_map(|sample| [sample, "\n"]).collect())
+    }
+
+    fn heading(&self) -> String {
+        let (tally, layout) = (&self.findings.tally, &self.layout);
+        let records = units::count(tally.records, "record");
+        let mut heading =
+            if self.request.filters() { format!("{} of {records} match", tally.matched) } else { records };
+        if !layout.path.is_empty() {
+            let _ = write!(heading, " at {}", clip(&layout.path, 100));
+        }
+        heading += if layout.is_map { ", keyed by @key" } else { "" };
+        if !layout.alternatives.is_empty() {
+            let others: Vec<String> = layout
+                .alternatives
+                .iter()
+                .map(|(at, length)| format!("{} ({length})", clip(at, 40)))
+                .collect();
+            let _ = write!(heading, "; or --path {}", others.join(", "));
+        }
+        heading.extend(self.bad_rows.text().map(|text| format!("; {text}")));
+        heading
+    }
+
+    fn body(&self, budget: Budget) -> Body {
+        let mut body = Body::default();
+        if self.request.wants_digest() {
+            self.digest(&mut body, budget);
+            return body;
+        }
+        let has_rows = !self.findings.samples.is_empty();
+        let share = if has_rows && !budget.is_unlimited() { Budget::of(budget.bytes() / 2) } else { budget };
+        let (text, cut) = self.findings.tally.text(&self.request.question, share);
+        (body.text, body.cuts) = (text, cut.into_iter().collect());
+        match self.request.selected.is_empty() {
+            true if has_rows => self.samples(&mut body, budget),
+            true => {}
+            false => self.table(&mut body, budget),
+        }
+        body
+    }
+
+    fn digest(&self, body: &mut Body, budget: Budget) {
+        let matched = self.findings.tally.matched;
+        body.text.extend(self.envelope(budget).map(|json| format!("around them: {json}\n")));
+        let all = self
+            .all_samples()
+            .filter(|all| self.request.samples.is_none() && budget.holds(body.text.len() + all.len()));
+        if let Some(all) = all {
+            return body.text += &all;
+        }
+        if matched == 1 && self.request.samples != Some(0) {
+            body.cuts.push("abridged at each …".to_owned());
+            return body.text +=
+                &(outline::fit(&self.findings.samples[0], budget.minus(body.text.len() + 1)) + "\n");
+        }
+        if let Some(bounds) = self.findings.bounds {
+            let _ = writeln!(body.text, "bbox: {}", bounds.0.map(|side| side.to_string()).join(","));
+        }
+        let share = if self.request.samples > Some(DEFAULT_SAMPLES) { 3 } else { 7 };
+        let (rows, all) = self
+            .schema_rows(Budget::of(budget.minus(body.text.len()).bytes() / 10 * share), |row| {
+                row.text().len()
+            });
+        body.text.extend(rows.iter().map(Row::text));
+        body.cuts.extend((rows.len() < all).then(|| {
+            format!("{} of {all}{} fields", rows.len(), if self.findings.schema.is_full() { "+" } else { "" })
+        }));
+        self.samples(body, budget);
+    }
+
+    /// What surrounds the records in a wrapper, such as paging fields and errors.
+    fn envelope(&self, budget: Budget) -> Option<String> {
+        let outline =
+            self.layout.outline.as_ref().filter(|_| {
+                self.layout.is_chosen && !self.layout.path.is_empty() && !self.request.filters()
+            })?;
+        let has_more = outline.descendants("").len() > self.layout.path.split('.').count() + 1;
+        has_more.then(|| outline.abridged(Some(&self.layout.path), Budget::of(budget.bytes() / 5)))
+    }
+
+    /// The fields that fit, shallow and common ones first, in the order of the data; and how many there are.
+    fn schema_rows(&self, budget: Budget, cost: impl Fn(&Row<'_>) -> usize) -> (Vec<Row<'_>>, usize) {
+        let mut rows: Vec<(usize, Row<'_>)> = self.findings.schema.rows().into_iter().enumerate().collect();
+        let all = rows.len();
+        rows.sort_by_key(|(_, row)| row.depth + if row.presence() < 0.02 { 3 } else { 0 });
+        let mut spent = 0;
+        rows.retain(|(_, row)| {
+            let fits = budget.holds(spent + cost(row));
+            spent += if fits { cost(row) } else { 0 };
+            fits
+        });
+        rows.sort_by_key(|(position, _)| *position);
+        (rows.into_iter().map(|(_, row)| row).collect(), all)
+    }
+
+    /// As many samples as were asked for and fit: whole if that leaves any, else abridged.
+    fn fitting_samples(&self, budget: Budget) -> Vec<String> {
+        let samples = &self.findings.samples;
+        let by_default =
+            if self.request.filters() || budget.is_unlimited() || !self.request.selected.is_empty() {
+                usize::MAX
+            } else {
+                DEFAULT_SAMPLES
+            };
+        let wanted = &samples[..samples.len().min(self.request.samples.unwrap_or(by_default))];
+        let whole = budget::largest(wanted.len(), |count| {
+            budget.holds(wanted[..count].iter().map(|sample| sample.len() + 1).sum())
+        });
+        if whole > 0 {
+            return wanted[..whole].to_vec();
+        }
+        wanted
+            .iter()
+            .take(1)
+            .map(|sample| outline::fit(sample, budget.minus(1)))
+            .filter(|sample| budget.holds(sample.len() + 1))
+            .collect()
+    }
+
+    fn samples(&self, body: &mut Body, budget: Budget) {
+        let matched = self.findings.tally.matched;
+        let label = |shown: usize| format!("samples, the first {shown} of {matched}:\n");
+        let samples = self.fitting_samples(budget.minus(body.text.len() + label(usize::MAX).len()));
+        if !samples.is_empty() {
+            body.text += &label(samples.len());
+            body.text.extend(samples.iter().flat_map(|sample| [sample, "\n"]));
+        }
+        let is_abridged = samples.first().is_some_and(|first| *first != self.findings.samples[0]);
+        if is_abridged || (samples.len() as u64) < matched {
+            body.cuts.push(format!(
+                "{} of {matched} shown{}",
+                samples.len(),
+                if is_abridged { ", abridged" } else { "" }
+            ));
+        }
+    }
+
+    /// The selected fields under their names, a record a line.
+    fn table(&self, body: &mut Body, budget: Budget) {
+        let names: Vec<&str> =
+            self.request.selected.iter().map(|field| self.request.question.fields[*field].as_str()).collect();
+        body.text += &(names.join("\t") + "\n");
+        let (mut tape, mut shown, mut is_clipped) = (Vec::new(), 0, false);
+        let limit =
+            (budget.bytes() / names.len() / self.findings.samples.len().clamp(1, 12)).max(MAX_CELL_BYTES);
+        for sample in &self.findings.samples {
+            let record = Node::of(sample, &mut tape);
+            let cell = |name: &&str| match record.and_then(|record| record.get(name)) {
+                Some(value) if value.is_string() => records::label_text(&value.string()),
+                Some(value) => value.raw().to_owned(),
+                None => records::ABSENT.to_owned(),
+            };
+            let cells: Vec<String> = names.iter().map(cell).collect();
+            let line =
+                cells.iter().map(|cell| clip(cell, limit.saturating_sub(2))).collect::<Vec<_>>().join("\t")
+                    + "\n";
+            if !budget.holds(body.text.len() + line.len()) {
+                break;
+            }
+            is_clipped |= line.len() < cells.iter().map(|cell| cell.len() + 1).sum();
+            body.text += &line;
+            shown += 1;
+        }
+        let matched = self.findings.tally.matched;
+        body.cuts.extend((shown < matched).then(|| format!("first {shown} of {matched} shown")));
+        body.cuts.extend(is_clipped.then(|| "long values clipped".to_owned()));
+    }
+
+    fn more(&self) -> Option<String> {
+        let ways = match () {
+            () if !self.request.wants_digest() => "with these flags and --where or --budget 0",
+            () if self.findings.tally.matched == 1 => "--path P or --jq FILTER",
+            () => "--where, --select, --count-by or --jq",
+        };
+        self.reference.as_ref().map(|reference| format!("pctx json {reference} {ways}"))
+    }
+}
+
+impl BadRows {
+    pub(super) fn text(&self) -> Option<String> {
+        let first = self.first.first()?;
+        let mut text = format!("{} skipped ({first}", units::count(self.count, "bad row"));
+        text.extend(self.first[1..].iter().map(|fault| format!("; line {}", fault.line)));
+        Some(text + if self.count > self.first.len() as u64 { "; …)" } else { ")" })
+    }
+
+    pub(super) fn json(&self) -> impl Iterator<Item = (String, Value)> + use<> {
+        let located = self
+            .first
+            .iter()
+            .map(|fault| json!({ "line": fault.line, "column": fault.column, "error": fault.message }));
+        let fields =
+            [("bad_rows".to_owned(), self.count.into()), ("first_bad_rows".to_owned(), located.collect())];
+        (self.count > 0).then_some(fields).into_iter().flatten()
+    }
+}
+
+impl Answer for JsonAnswer {
+    fn text(&self, budget: Budget) -> String {
+        if let Some(whole) = self.whole_text(budget) {
+            return whole;
+        }
+        let heading = self.heading();
+        let name_bytes = self.reference.as_ref().unwrap_or(&self.name).len();
+        let body = self.body(budget.minus(heading.len() + name_bytes + CUT_NOTICE_BYTES));
+        match self.more().filter(|_| !body.cuts.is_empty()) {
+            Some(more) => format!("{heading}; {}; more: {more}\n{}", body.cuts.join(", "), body.text),
+            None => {
+                format!("{}: {}\n{}", self.name, [vec![heading], body.cuts].concat().join("; "), body.text)
+            }
+        }
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let mut fields = Map::from_iter([("source".to_owned(), self.name.as_str().into())]);
+        fields.extend(
+            (!self.layout.path.is_empty()).then(|| ("path".to_owned(), self.layout.path.as_str().into())),
+        );
+        fields.insert("truncated".into(), false.into());
+        fields.extend(self.findings.tally.json(&self.request.question, budget));
+        fields.extend(self.bad_rows.json());
+        let more = self.more();
+        let room = |fields: &Map<String, Value>| {
+            budget
+                .minus(budget::json_size(&fields.clone().into()) + more.as_ref().map_or(0, String::len) + 60)
+        };
+        let mut is_cut = false;
+        if self.request.wants_digest() {
+            fields.extend(self.envelope(budget).map(|json| ("envelope".to_owned(), to_value(&json))));
+            fields.extend(self.findings.bounds.map(|bounds| ("bbox".to_owned(), bounds.0.to_vec().into())));
+            let for_samples = self.findings.sample_bytes.min(room(&fields).bytes() / 10 * 3);
+            let (rows, all) =
+                self.schema_rows(room(&fields).minus(for_samples), |row| budget::json_size(&row.json()));
+            is_cut = rows.len() < all;
+            fields.insert("fields".into(), all.into());
+            fields.insert("schema".into(), rows.iter().map(Row::json).collect());
+        }
+        if !self.request.question.aggregates() || !self.findings.samples.is_empty() {
+            let fit_all = self.request.samples.is_none()
+                && self.all_samples().is_some_and(|all| room(&fields).holds(all.len()));
+            let samples =
+                if fit_all { self.findings.samples.clone() } else { self.fitting_samples(room(&fields)) };
+            let asked =
+                self.request.samples.map_or(u64::MAX, |asked| asked as u64).min(self.findings.tally.matched);
+            is_cut |= (samples.len() as u64) < asked || samples.first() != self.findings.samples.first();
+            fields.insert("samples".into(), samples.iter().map(|sample| to_value(sample)).collect());
+        }
+        fields.insert("truncated".into(), is_cut.into());
+        fields.extend(more.filter(|_| is_cut).map(|more| ("more".to_owned(), more.into())));
+        fields.into()
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.request.filters() && self.findings.tally.matched == 0)
+    }
+}

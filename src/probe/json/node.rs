@@ -1,0 +1,168 @@
+//! A parsed value, and its masked forms.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::parse::{self, Kind, Token};
+use crate::text::number;
+use crate::text::scrub::{self, Scrubber};
+
+/// The kind of secret that a value's key says it is, if any.
+pub type Secret = Option<&'static str>;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Node<'a> {
+    text: &'a str,
+    tape: &'a [Token],
+    index: usize,
+}
+
+impl<'a> Node<'a> {
+    pub fn root(text: &'a str, tape: &'a [Token]) -> Self {
+        Self { text, tape, index: 0 }
+    }
+
+    /// Parses JSON that [`Self::write_masked`] wrote.
+    pub fn of(json: &'a str, tape: &'a mut Vec<Token>) -> Option<Self> {
+        parse::value(json.as_bytes(), true, tape).ok().map(|_| Self::root(json, tape))
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.tape[self.index].kind
+    }
+
+    /// The value as it was written.
+    #[inline]
+    pub fn raw(self) -> &'a str {
+        let token = self.tape[self.index];
+        &self.text[token.start as usize..token.end as usize]
+    }
+
+    /// A string's content; for any other value, its text.
+    #[inline]
+    pub fn string(self) -> Cow<'a, str> {
+        let Token { kind, start, end, .. } = self.tape[self.index];
+        match kind {
+            Kind::String => self.text[start as usize + 1..end as usize - 1].into(),
+            Kind::EscapedString => unescape(&self.text[start as usize + 1..end as usize - 1]).into(),
+            _ => self.raw().into(),
+        }
+    }
+
+    pub fn is_string(self) -> bool {
+        matches!(self.kind(), Kind::String | Kind::EscapedString | Kind::NotFinite)
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let (mut index, end) = (self.index + 1, self.tape[self.index].next as usize);
+        std::iter::from_fn(move || {
+            let item = (index < end).then_some(Self { index, ..self })?;
+            index = self.tape[index].next as usize;
+            Some(item)
+        })
+    }
+
+    /// An object's keys and values; nothing for any other value.
+    pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+        let mut items = self.items();
+        let is_object = self.kind() == Kind::Object;
+        std::iter::from_fn(move || Some((items.next().filter(|_| is_object)?.string(), items.next()?)))
+    }
+
+    /// As everywhere in JSON's practice, the last of two equal keys counts.
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
+    }
+
+    /// What this object's member `key` is, when the object itself is `secret`.
+    pub fn secret_of(self, key: &str, secret: Secret, scrubber: &Scrubber) -> Secret {
+        scrubber.member_secret(key, secret, |label| self.get(label).map(|label| label.string().into_owned()))
+    }
+
+    /// A string's or a number's mask, if it must have one; otherwise it is borrowed or unescaped.
+    #[inline]
+    pub fn masked(self, secret: Secret, scrubber: &Scrubber) -> Option<String> {
+        match self.kind() {
+            Kind::String | Kind::EscapedString => match scrubber.field(secret, &self.string()) {
+                Cow::Owned(masked) => Some(masked),
+                Cow::Borrowed(_) => None,
+            },
+            Kind::Number => scrub::masked_number(secret),
+            _ => None,
+        }
+    }
+
+    /// Appends compact JSON without secrets.
+    pub fn write_masked(self, secret: Secret, scrubber: &Scrubber, json: &mut String) {
+        let quoted = |text: &str| Value::from(text).to_string();
+        match (self.kind(), self.masked(secret, scrubber)) {
+            (_, Some(masked)) => *json += &quoted(&masked),
+            (Kind::Array, _) => {
+                json.push('[');
+                for (position, item) in self.items().enumerate() {
+                    *json += if position > 0 { "," } else { "" };
+                    item.write_masked(secret, scrubber, json);
+                }
+                json.push(']');
+            }
+            (Kind::Object, _) => {
+                json.push('{');
+                for (position, (key, value)) in self.members().enumerate() {
+                    *json += if position > 0 { "," } else { "" };
+                    json.extend([&quoted(&scrubber.key(&key, position)), ":"]);
+                    value.write_masked(self.secret_of(&key, secret, scrubber), scrubber, json);
+                }
+                json.push('}');
+            }
+            (Kind::EscapedString | Kind::NotFinite, _) => *json += &quoted(&self.string()),
+            _ => *json += self.raw(),
+        }
+    }
+
+    pub fn to_masked(self, secret: Secret, scrubber: &Scrubber) -> String {
+        let mut json = String::new();
+        self.write_masked(secret, scrubber, &mut json);
+        json
+    }
+
+    fn to_value(self) -> Value {
+        match self.kind() {
+            Kind::Null => Value::Null,
+            Kind::Bool => (self.raw() == "true").into(),
+            Kind::Number => number::exact(self.raw()),
+            Kind::Array => self.items().map(Self::to_value).collect(),
+            Kind::Object => self.members().map(|(key, value)| (key.into_owned(), value.to_value())).collect(),
+            Kind::String | Kind::EscapedString | Kind::NotFinite => self.string().into(),
+        }
+    }
+}
+
+/// Masked JSON text as a value for a JSON answer, with its numbers exact.
+pub fn to_value(json: &str) -> Value {
+    Node::of(json, &mut Vec::new()).map_or(Value::Null, Node::to_value)
+}
+
+/// The inside of a string that the parser accepted. Half a surrogate pair becomes U+FFFD.
+pub fn unescape(mut rest: &str) -> String {
+    let mut text = String::with_capacity(rest.len());
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        text += plain;
+        rest = &rest[plain.len()..];
+        let units = std::iter::from_fn(|| {
+            let unit = u16::from_str_radix(rest.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+            rest = &rest[6..];
+            Some(unit)
+        });
+        let length = text.len();
+        text.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+        if text.len() == length {
+            let mut chars = escaped.chars();
+            let letter = chars.next().unwrap_or('\\');
+            text.push("bfnrt".find(letter).map_or(letter, |at| ['\x08', '\x0c', '\n', '\r', '\t'][at]));
+            rest = chars.as_str();
+        }
+    }
+    text + rest
+}

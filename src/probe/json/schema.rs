@@ -1,0 +1,282 @@
+//! What the records' fields are: types, how often present, ranges, and the values where there are few.
+
+use std::cmp::Ordering;
+
+use serde_json::{Map, Value, json};
+
+use super::node::{Node, Secret, to_value};
+use super::parse::Kind;
+use super::path;
+use crate::text::budget::clip;
+use crate::text::number;
+use crate::text::scrub::Scrubber;
+
+const MAX_FIELDS: usize = 4000;
+/// An object with more keys than this is keyed by data, and its members are described together as `*`.
+const MAX_KEYS: usize = 400;
+const MAX_DEPTH: usize = 10;
+const MAX_VALUES: usize = 24;
+const MAX_NUMBER_VALUES: usize = 10;
+const MAX_VALUE_BYTES: usize = 80;
+const TYPE_NAMES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
+
+#[derive(Debug, Default)]
+pub struct Field {
+    key: String,
+    /// What its key alone says.
+    secret: Secret,
+    /// Counts, in the order of [`TYPE_NAMES`].
+    types: [u64; 7],
+    members: Vec<Field>,
+    items: Option<Box<Field>>,
+    /// The JSON text and count of each value, until there are too many.
+    values: Vec<(String, u64)>,
+    has_many_values: bool,
+    numbers: Option<[(String, f64); 2]>,
+    dates: Option<[String; 2]>,
+    lengths: Option<(usize, usize)>,
+    empty_strings: u64,
+}
+
+/// One line of the schema.
+pub struct Row<'a> {
+    pub path: String,
+    pub depth: usize,
+    field: &'a Field,
+    /// How many objects could have had it.
+    parents: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Schema {
+    root: Field,
+    fields: usize,
+}
+
+impl Schema {
+    pub fn add(&mut self, record: Node<'_>, secret: Secret, scrubber: &Scrubber) {
+        self.root.add(record, secret, 0, &mut self.fields, scrubber);
+    }
+
+    /// Each field in the order of the data. An object that is always there is implied by its members.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let mut rows = Vec::new();
+        self.root.list(String::new(), 0, self.root.count(), &mut rows);
+        rows
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.fields >= MAX_FIELDS
+    }
+}
+
+impl Field {
+    fn count(&self) -> u64 {
+        self.types.iter().sum()
+    }
+
+    fn add(&mut self, node: Node<'_>, secret: Secret, depth: usize, fields: &mut usize, scrubber: &Scrubber) {
+        let raw = node.raw();
+        let kind = match node.kind() {
+            Kind::Object => 0,
+            Kind::Array => 1,
+            Kind::String | Kind::EscapedString | Kind::NotFinite => 2,
+            Kind::Number if raw.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => 3,
+            Kind::Number => 4,
+            Kind::Bool => 5,
+            Kind::Null => 6,
+        };
+        self.types[kind] += 1;
+        match node.kind() {
+            Kind::Object if depth < MAX_DEPTH => self.add_members(node, secret, depth, fields, scrubber),
+            Kind::Array if depth < MAX_DEPTH => {
+                let mut length = 0;
+                for item in node.items() {
+                    length += 1;
+                    if self.key != "coordinates" {
+                        self.items.get_or_insert_default().add(item, secret, depth + 1, fields, scrubber);
+                    }
+                }
+                self.lengths = Some(
+                    self.lengths
+                        .map_or((length, length), |(least, most)| (least.min(length), most.max(length))),
+                );
+            }
+            Kind::Object | Kind::Array | Kind::Null => {}
+            _ => self.add_scalar(node, secret, scrubber),
+        }
+    }
+
+    fn add_members(
+        &mut self,
+        object: Node<'_>,
+        secret: Secret,
+        depth: usize,
+        fields: &mut usize,
+        scrubber: &Scrubber,
+    ) {
+        let mut expected = 0;
+        for (key, value) in object.members() {
+            // Records mostly repeat one order of keys.
+            let known = self.members.get(expected).filter(|member| member.key == key).map(|_| expected);
+            let known = known.or_else(|| self.members.iter().position(|member| member.key == key));
+            let index = match known {
+                Some(index) => index,
+                None if self.members.len() > MAX_KEYS => MAX_KEYS,
+                None if *fields >= MAX_FIELDS => continue,
+                None => {
+                    let key = if self.members.len() == MAX_KEYS { "*" } else { &key };
+                    self.members.push(Self {
+                        key: key.to_owned(),
+                        secret: scrubber.secret_name(key),
+                        ..Self::default()
+                    });
+                    *fields += 1;
+                    self.members.len() - 1
+                }
+            };
+            let member = &mut self.members[index];
+            let depends_on_more = index == MAX_KEYS || key.eq_ignore_ascii_case("value");
+            let secret =
+                if depends_on_more { object.secret_of(&key, secret, scrubber) } else { member.secret };
+            member.add(value, secret, depth + 1, fields, scrubber);
+            expected = index + 1;
+        }
+    }
+
+    fn add_scalar(&mut self, node: Node<'_>, secret: Secret, scrubber: &Scrubber) {
+        let raw = node.raw();
+        if secret.is_some() && node.masked(secret, scrubber).is_some() {
+            return self.add_value(&node.to_masked(secret, scrubber));
+        }
+        if !self.has_many_values {
+            match self.values.iter_mut().find(|(value, _)| value == raw) {
+                Some((_, count)) => *count += 1,
+                None => self.add_value(&node.to_masked(None, scrubber)),
+            }
+        }
+        self.empty_strings += u64::from(raw == "\"\"");
+        if let [b'"', b'1' | b'2', _, _, _, b'-', _, _, b'-', b'0'..=b'3', _, ..] = raw.as_bytes()
+            && raw.len() <= 38
+            && raw.bytes().all(|byte| byte.is_ascii_digit() || b"\"-:.+TZ ".contains(&byte))
+        {
+            let [first, last] = self.dates.get_or_insert_with(|| [raw.to_owned(), raw.to_owned()]);
+            [(first, Ordering::Less), (last, Ordering::Greater)]
+                .into_iter()
+                .filter(|(end, beyond)| raw.cmp(end) == *beyond)
+                .for_each(|(end, _)| raw.clone_into(end));
+        } else if let Some(value) = number::parse(raw).filter(|_| node.kind() == Kind::Number) {
+            let ends = self.numbers.get_or_insert_with(|| [(raw.to_owned(), value), (raw.to_owned(), value)]);
+            for (end, beyond) in ends.iter_mut().zip([Ordering::Less, Ordering::Greater]) {
+                if number::compare((raw, value), (&end.0, end.1)) == beyond {
+                    raw.clone_into(&mut end.0);
+                    end.1 = value;
+                }
+            }
+        }
+    }
+
+    fn add_value(&mut self, json: &str) {
+        let limit = if self.types[2] > 0 { MAX_VALUES } else { MAX_NUMBER_VALUES };
+        match self.values.iter().position(|(value, _)| value == json) {
+            Some(index) => self.values[index].1 += 1,
+            None if self.values.len() < limit && json.len() <= MAX_VALUE_BYTES && !self.has_many_values => {
+                self.values.push((json.to_owned(), 1))
+            }
+            None => (self.has_many_values, self.values) = (true, Vec::new()),
+        }
+    }
+
+    fn list<'a>(&'a self, at: String, depth: usize, parents: u64, rows: &mut Vec<Row<'a>>) {
+        let is_implied = self.types[0] == parents && !self.members.is_empty();
+        if !is_implied && self.count() > 0 {
+            rows.push(Row {
+                path: if at.is_empty() { ".".to_owned() } else { at.clone() },
+                depth,
+                field: self,
+                parents,
+            });
+        }
+        for member in &self.members {
+            let key = Scrubber::default().key(&member.key, 0).escape_debug().to_string().replace("\\'", "'");
+            member.list(path::join(&at, &clip(&key, 80)), depth + 1, self.types[0], rows);
+        }
+        if let Some(items) = &self.items {
+            items.list(format!("{at}[]"), depth + 1, items.count(), rows);
+        }
+    }
+
+    fn type_counts(&self) -> Vec<(&'static str, u64)> {
+        let mut types = self.types;
+        if types[4] > 0 {
+            types[4] += std::mem::take(&mut types[3]);
+        }
+        TYPE_NAMES.into_iter().zip(types).filter(|(_, count)| *count > 0).collect()
+    }
+
+    /// The values, commonest first, unless each of many occurs once.
+    fn listed_values(&self) -> Option<Vec<&(String, u64)>> {
+        let mut values: Vec<_> = self.values.iter().collect();
+        values.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let are_ids = values.len() > 8 && values[0].1 == 1;
+        (!values.is_empty() && !are_ids).then_some(values)
+    }
+}
+
+impl Row<'_> {
+    /// The share of its parents that have it.
+    pub fn presence(&self) -> f64 {
+        (self.field.count() as f64 / self.parents.max(1) as f64).min(1.0)
+    }
+
+    pub fn text(&self) -> String {
+        let field = self.field;
+        let types = field.type_counts();
+        let named: Vec<String> = types
+            .iter()
+            .map(|(name, count)| if types.len() > 1 { format!("{name} ×{count}") } else { name.to_string() })
+            .collect();
+        let mut facts = vec![named.join(" | ")];
+        facts.extend(
+            (field.count() < self.parents).then(|| format!("in {} of {}", field.count(), self.parents)),
+        );
+        facts.extend(field.lengths.map(|(least, most)| {
+            if least == most { format!("length {most}") } else { format!("length {least}..{most}") }
+        }));
+        if let Some(values) = field.listed_values() {
+            let listed: Vec<String> = values
+                .iter()
+                .map(|(value, count)| if *count > 1 { format!("{value} ×{count}") } else { value.clone() })
+                .collect();
+            facts.push(listed.join(" "));
+        } else {
+            facts.extend(
+                field
+                    .numbers
+                    .as_ref()
+                    .map(|[least, most]| format!("{}..{}", clip(&least.0, 50), clip(&most.0, 50))),
+            );
+            facts.extend(field.dates.as_ref().map(|[first, last]| format!("{first}..{last}")));
+            facts.extend((field.empty_strings > 0).then(|| format!("\"\" ×{}", field.empty_strings)));
+        }
+        format!("{}: {}\n", self.path, facts.join(", "))
+    }
+
+    pub fn json(&self) -> Value {
+        let field = self.field;
+        let types: Map<String, Value> =
+            field.type_counts().into_iter().map(|(name, count)| (name.into(), count.into())).collect();
+        let mut row = json!({ "field": self.path, "types": types, "present": field.count() });
+        let numbers = field.numbers.as_ref().map(|[least, most]| [&least.0, &most.0]);
+        if let Some([least, most]) = numbers.or(field.dates.as_ref().map(|[first, last]| [first, last])) {
+            (row["min"], row["max"]) = (to_value(least), to_value(most));
+        }
+        if let Some(values) = field.listed_values() {
+            row["values"] = values
+                .iter()
+                .map(|(value, count)| json!({ "value": to_value(value), "count": count }))
+                .collect();
+        }
+        row
+    }
+}

@@ -1,0 +1,225 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::node::{Node, to_value};
+use super::*;
+use crate::answer::Answer;
+
+fn with_source<T>(text: &str, read: impl FnOnce(&Source) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.json"), text).unwrap();
+    read(&Source::of_file("a.json".into(), "a.json".into(), folder.path().join("a.json")))
+}
+
+/// `flags` are pairs such as `("where", "a=1")`.
+fn ask(text: &str, flags: &[(&str, &str)]) -> Result<JsonAnswer> {
+    let all = |name: &str| -> Vec<&str> {
+        flags.iter().filter(|(flag, _)| *flag == name).map(|(_, value)| *value).collect()
+    };
+    let conditions: Vec<String> = all("where").into_iter().map(str::to_owned).collect();
+    let mut question = Question::new(&conditions, all("count-by").pop(), all("stats").pop())?;
+    let selected = all("select").into_iter().map(|name| question.field(name)).collect();
+    let (path, area) =
+        (all("path").pop().map(str::to_owned), all("bbox").pop().map(|area| area.parse().unwrap()));
+    let request = Request { path, question, selected, samples: None, area };
+    with_source(text, |source| probe(source, request, Budget::PROBE, &Scrubber::default()))
+}
+
+fn text(json: &str, flags: &[(&str, &str)]) -> String {
+    ask(json, flags).map_or_else(|error| error.to_string(), |answer| answer.text(Budget::PROBE))
+}
+
+fn jq(json: &str, filter: &str) -> String {
+    let run = |source: &Source| {
+        JqAnswer::run(source, &Request::default(), filter, Budget::PROBE, &Scrubber::default())
+    };
+    with_source(json, run).map_or_else(|error| error.to_string(), |answer| answer.text(Budget::PROBE))
+}
+
+fn orders(count: usize) -> Vec<Value> {
+    let order = |id: usize| json!({ "id": id, "state": format!("s{}", id % 8), "buyer": { "city": format!("c{id}") }, "tags": ["a", if id % 4 == 0 { "b" } else { "c" }] });
+    (0..count).map(order).collect()
+}
+
+#[track_caller]
+fn shows(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "no {wanted:?} in:\n{text}");
+}
+
+#[test]
+fn what_fits_is_printed_whole_with_its_digits() {
+    let written =
+        "{ // reply\n \"ok\": false, /* id */ \"id\": 123456789012345678901234567890, \"n\": [1.10, NaN,], }";
+    assert_eq!(
+        text(written, &[]),
+        "{\"ok\":false,\"id\":123456789012345678901234567890,\"n\":[1.10,\"NaN\"]}\n"
+    );
+    assert_eq!(jq(written, ".id"), "123456789012345678901234567890\n");
+}
+
+#[test]
+fn a_digest_covers_all_records_and_labels_its_samples() {
+    let wrapped =
+        json!({ "errors": ["quota"], "page": { "next": 2 }, "data": { "orders": orders(8000) } }).to_string();
+    let digest = text(&wrapped, &[]);
+    shows(
+        digest.lines().next().unwrap(),
+        "8000 records at data.orders; 3 of 8000 shown; more: pctx json a.json",
+    );
+    shows(&digest, r#"{"errors":["quota"],"page":{"next":2},"data":{"orders":["…8000 items"]}}"#);
+    shows(&digest, "id: integer, 0..7999\n");
+    (0..8).for_each(|state| shows(&digest, &format!("\"s{state}\" ×1000")));
+    shows(&digest, "samples, the first 3 of 8000:\n");
+}
+
+#[test]
+fn every_layout_gives_the_same_counts() {
+    let records = orders(6000);
+    let lines: Vec<String> = records.iter().map(Value::to_string).collect();
+    let pages: Vec<String> = records.chunks(3000).map(|page| json!(page).to_string()).collect();
+    let keyed: Value = records.iter().map(|record| (format!("k{}", record["id"]), record.clone())).collect();
+    for layout in [
+        json!(records).to_string(),
+        serde_json::to_string_pretty(&json!({ "meta": [{ "a": 1 }], "result": records })).unwrap(),
+        format!("[\r\n{},\r\n]", lines.join(",\r\n")),
+        lines.join("\r\n\r\n"),
+        lines.join(""),
+        records.iter().map(|record| serde_json::to_string_pretty(record).unwrap() + "\n").collect(),
+        pages.join(""),
+        keyed.to_string(),
+    ] {
+        let answer = text(&layout, &[("where", "id>=4000"), ("count-by", "tags")]);
+        shows(&answer, "2000 of 6000 records match");
+        shows(&answer, "a 2000\nc 1500\nb 500\n");
+    }
+}
+
+#[test]
+fn the_array_with_the_named_field_is_chosen() {
+    let document = json!({ "orders": orders(50), "users": [{ "role": "admin" }] }).to_string();
+    shows(&text(&document, &[("count-by", "role")]), "1 record at users; or --path orders (50)\n");
+}
+
+#[test]
+fn null_empty_and_absent_stay_apart() {
+    let rows = "{\"a\":null,\"b\":1}\n{\"a\":\"\",\"b\":2}\n{\"b\":3}\n";
+    shows(&text(rows, &[("select", "b"), ("select", "a")]), "b\ta\n1\tnull\n2\t\"\"\n3\t(absent)\n");
+    shows(&text(rows, &[("count-by", "a")]), "(3 values)");
+}
+
+#[test]
+fn paths_reach_dotted_keys_positions_and_single_values() {
+    let document = r#"{"a": [{"log.level": "x", "n": [5, 6]}, {"log.level": "y", "n": [7]}]}"#;
+    shows(&text(document, &[("path", "a"), ("where", "n[1]=6"), ("select", "log.level")]), "log.level\nx\n");
+    assert_eq!(text(document, &[("path", "$.a[1].n.0")]), "7\n");
+    shows(&text(document, &[("path", "aa")]), "nearest paths: a");
+}
+
+#[test]
+fn a_misspelt_field_names_the_nearest() {
+    let document = json!(orders(9)).to_string();
+    shows(&text(&document, &[("where", "id<0"), ("stats", "buyer.cty")]), "nearest fields: buyer.city");
+    assert_eq!(ask(&document, &[("where", "refund?")]).unwrap().status(), 1);
+}
+
+#[test]
+fn broken_json_gives_line_and_column() {
+    shows(&text("{\n  \"é\": 1 \"b\": 2\n}", &[]), "line 2, column 10: expected `,` or `}`");
+    shows(&text("[\n{\"a\":1},\n{\"a\":2}\n{\"a\":3}\n]", &[]), "line 4, column 1");
+    shows(&text("{\"a\":1}}", &[]), "line 1, column 8: expected the end");
+    shows(&text(&"[".repeat(1_000_000), &[]), "nesting deeper than the limit");
+    let large = serde_json::to_string_pretty(&orders(9000)).unwrap();
+    shows(
+        &text(&large[..large.len() - 2], &[]),
+        &format!("line {}, column 4: the text ends", large.lines().count() - 1),
+    );
+}
+
+#[test]
+fn bad_rows_are_located_and_the_rest_is_answered() {
+    let rows = "starting up\n{\"a\":1}\n{\"a\":\n{\"a\":1}\n{\"a\":1} oops\n{\"a\":2}\n{\"a\":\"x";
+    let answer = text(rows, &[("count-by", "a")]);
+    shows(
+        &answer,
+        "3 records; 4 bad rows skipped (line 1, column 1: expected a value; line 3; line 5; line 7)",
+    );
+    shows(&answer, "1 2\n2 1\n");
+}
+
+#[test]
+fn features_are_filtered_by_area_and_property() {
+    let feature = |n: i32| json!({ "type": "Feature", "properties": { "odd": n % 2 == 1 }, "geometry": { "type": "Point", "coordinates": [n - 179, 10] } });
+    let document =
+        json!({ "type": "FeatureCollection", "features": (0..359).map(feature).collect::<Value>() })
+            .to_string();
+    shows(&text(&document, &[]), "bbox: -179,10,179,10\n");
+    shows(&text(&document, &[("bbox", "177,0,-179,20"), ("count-by", "odd")]), "false 3\ntrue 1\n");
+}
+
+#[test]
+fn no_question_gets_round_a_mask() {
+    let record = json!({ "db": { "password": "hunter2" }, "env": [{ "value": "hunter2", "name": "API_TOKEN" }], "url": "pg://a:hunter2@h" });
+    let document = json!(vec![record; 300]).to_string();
+    for flags in [
+        &[][..],
+        &[("count-by", "db.password")],
+        &[("select", "env.value"), ("select", "db.*"), ("select", "url")],
+        &[("path", "0.db.password")],
+    ] {
+        let answer = text(&document, flags);
+        assert!(answer.contains("[REDACTED:") && !answer.contains("hunter2"), "{answer}");
+    }
+    assert_eq!(ask(&document, &[("where", "db.password~=hunt")]).unwrap().status(), 1);
+    assert_eq!(jq(&document, "[.. | strings | select(test(\"hunt\"))] | length"), "0\n");
+    shows(&jq("1", "env.HOME"), "cannot read the environment");
+}
+
+#[test]
+fn jq_prints_as_jq_does_and_says_when_it_is_cut() {
+    assert_eq!(
+        jq(r#"{"a": ["é\n", 1, null]}"#, ".a | ., @csv, @tsv, (1 | IN(1, 2))"),
+        "[\"é\\n\",1,null]\n\"\\\"é\\n\\\",1,\"\n\"é\\\\n\\t1\\t\"\ntrue\n"
+    );
+    assert!(
+        jq("0", "range(5000)").starts_with("[cut: 1021 of 5000 outputs shown;"),
+        "{}",
+        jq("0", "range(5000)")
+    );
+    assert_eq!(jq("0", "1, halt, 2"), "1\n");
+    shows(&jq("0", ".a | (.b"), "expected closing parenthesis");
+    shows(&jq("0", ".[]"), "the --jq filter failed");
+}
+
+fn any_value() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        "[a한😀\"\\\\\n\u{1}]{0,60}".prop_map(Value::from)
+    ];
+    leaf.prop_recursive(5, 400, 14, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..14).prop_map(Value::from),
+            prop::collection::vec(("[a-c.\"\n]{0,3}", inner), 0..14).prop_map(Value::from_iter)
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(128))]
+
+    #[test]
+    fn values_parse_as_serde_wrote_them_and_fit_any_budget(value in any_value(), bytes in 400..2000_usize) {
+        let written = serde_json::to_string_pretty(&value).unwrap().replace('😀', "\\ud83d\\ude00");
+        let compact = Node::of(&written, &mut Vec::new()).unwrap().to_masked(None, &Scrubber::default());
+        prop_assert_eq!(&to_value(&compact), &value);
+        let answer = ask(&written, &[]).unwrap().text(Budget::of(bytes));
+        prop_assert!(answer.len() <= bytes, "{}", answer);
+    }
+
+    #[test]
+    fn whatever_serde_accepts_is_accepted_and_nothing_panics(written in r#"([\[\]{},:" \n/*\\e.0-9é-]|"a"|"a":|null|\\u00){1,14}"#) {
+        let is_valid = serde_json::from_str::<Value>(&written).is_ok();
+        prop_assert!(ask(&written, &[]).is_ok() || !is_valid);
+    }
+}
