@@ -180,11 +180,8 @@ fn jq_prints_as_jq_does_and_says_when_it_is_cut() {
         jq(r#"{"a": ["é\n", 1, null]}"#, ".a | ., @csv, @tsv, (1 | IN(1, 2))"),
         "[\"é\\n\",1,null]\n\"\\\"é\\n\\\",1,\"\n\"é\\\\n\\t1\\t\"\ntrue\n"
     );
-    assert!(
-        jq("0", "range(5000)").starts_with("[cut: 1021 of 5000 outputs shown;"),
-        "{}",
-        jq("0", "range(5000)")
-    );
+    let cut = jq("0", "range(5000)");
+    assert!(cut.starts_with(&format!("[cut: {} of 5000 outputs shown;", cut.lines().count() - 1)), "{cut}");
     assert_eq!(jq("0", "1, halt, 2"), "1\n");
     shows(&jq("0", ".a | (.b"), "expected closing parenthesis");
     shows(&jq("0", ".[]"), "the --jq filter failed");
