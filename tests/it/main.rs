@@ -4,6 +4,7 @@ mod batch;
 mod code_tools;
 mod command_line;
 mod conversation;
+#[cfg(unix)]
 mod daemon;
 mod documents;
 mod hooks;
