@@ -38,7 +38,7 @@ static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
         | \b(?:any|all)\ (?:of\ )?(?:your\ |the\ )?help(?:\ would\ be)? | \b(?:that|it|this)\ would\ be\ (?:\w+\ )?(?:great|awesome|amazing|helpful|appreciated)
         | \blet\ me\ know\ if\ you\ have\ any\ questions
         | 주실\ ?수\ ?있 | 줄\ ?수\ ?있 | 주(?:시|신다|셨으)?면\ (?:\w+\ )?(?:감사|고맙|좋)\w*(?:\ 것\ ?같)?
-        | (?:시간(?:이)?\ ?(?:되|나|괜찮으)|괜찮으|번거로우)(?:시면|시다면|실\ 때) | 다름이\ 아니(?:라|고)
+        | (?:시간(?:이)?\ ?(?:되|나|괜찮으)|괜찮으|번거로우)(?:시면|시다면|실\ 때) | 다름이\ 아니(?:라|고) | (?:죄송하|시겠|실례)지만
         ",
     )
 });

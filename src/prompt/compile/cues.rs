@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer};
 
 use crate::prompt::{embedded, pattern};
+use crate::text::words;
 
 pub static CUES: LazyLock<Cues> = LazyLock::new(|| embedded(include_str!("../../../templates/cues.toml")));
 
@@ -20,6 +21,7 @@ pub struct Cues {
     pub binding_scope: Cue,
     pub faults_scope: Cue,
     pub reference_scope: Cue,
+    pub empty_label: Cue,
     pub command_scope: Cue,
     pub everyday_command: Cue,
     pub program: Cue,
@@ -55,6 +57,17 @@ pub fn plain(text: &str) -> String {
     static MARKUP: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^\[[ xX]\] |^\**\d+[.)] |\]\([^)]*\)|[*\[\]]|\b_|_\b|<[^>]*>"));
     MARKUP.replace_all(&CODE.replace_all(text, "`code`"), "").replace('’', "'").trim().to_owned()
+}
+
+/// Whether `label` says nothing that `text` does not: `**Caching:** cache the results`.
+pub fn is_redundant_label(label: &str, text: &str) -> bool {
+    let terms = |text: &str| words::words(text).flat_map(words::word_terms).collect::<HashSet<String>>();
+    let label = plain(label);
+    CUES.empty_label.is_in(&label)
+        || (!label.contains('`')
+            && !CUES.binding.is_in(&label)
+            && label.starts_with(char::is_alphabetic)
+            && terms(&label).is_subset(&terms(text)))
 }
 
 /// Whether the sentence, or a clause after a label or a condition, gives an order.

@@ -201,7 +201,7 @@ impl<'a> Layout<'a> {
             Kind::Heading(level) => {
                 let command =
                     pointer.zip(unit.anchor.as_deref()).map(|(what, anchor)| (what, self.command(anchor)));
-                let pointer = command.map(|(what, command)| format!(" (for {what}: {command})"));
+                let pointer = command.map(|(what, command)| format!(" ({what}: {command})"));
                 format!("{} {}{}", "#".repeat((*level).into()), unit.text(), pointer.unwrap_or_default())
             }
             Kind::Row { is_header: true, cells } => {

@@ -107,7 +107,9 @@ fn shorten(unit: &mut Unit, source: &str, language: Language) {
         }
         Kind::Code { language, body } => unit.pieces[0].text = markdown::fenced(language, body),
         Kind::Paragraph | Kind::Item(_) => {
-            unit.label = compress::without_markup(&unit.label);
+            let rule = unit.pieces.iter().find(|piece| piece.rank == Rank::Rule);
+            let is_redundant = rule.is_some_and(|rule| cues::is_redundant_label(&unit.label, &rule.text));
+            unit.label = if is_redundant { String::new() } else { compress::without_markup(&unit.label) };
             for piece in &mut unit.pieces {
                 piece.text = short(piece.text.strip_prefix("[ ] ").unwrap_or(&piece.text));
             }
