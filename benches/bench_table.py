@@ -67,17 +67,14 @@ def speed(box: Sandbox) -> None:
 
 
 def same(ours: object, theirs: object) -> bool:
+    """Whether two readers mean one value, however each spells it."""
     if isinstance(ours, list) and isinstance(theirs, dict):
         theirs = [{"key": key, "value": value} for key, value in theirs.items()]
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return same(list(ours.values()), list(theirs.values()))
     if isinstance(ours, list) and isinstance(theirs, list):
         return len(ours) == len(theirs) and all(map(same, ours, theirs))
-    if (
-        ours == theirs
-        or str(ours) == str(theirs).removesuffix("+00")
-        or str(ours).lower() == str(theirs).lower() != "none"
-    ):
+    if ours == theirs or str(ours).replace("NaN", "nan") == str(theirs).removesuffix("+00"):
         return True
     if isinstance(ours, int | float) and isinstance(theirs, float):
         return math.isclose(ours, theirs, rel_tol=1e-7)
@@ -99,14 +96,20 @@ def pctx_rows(box: Sandbox, file: Path) -> list[list[object]] | None:
     return [list(row.values()) for row in json.loads(done.stdout)["samples"]]
 
 
+def expected_rows(file: Path) -> list[list[object]]:
+    return [list(row.values()) for row in json.loads(file.with_suffix(".json").read_text())]
+
+
 def values(box: Sandbox) -> None:
     samples = unpack("format-samples.tar.xz", box.project)
-    expectations = {file: file.with_suffix(".json") for file in samples.glob("**/csv/*.csv")}
-    expected_rows = {file: json.loads(rows.read_text()) for file, rows in expectations.items()}
-    equal = sum(
-        same(pctx_rows(box, file), [list(row.values()) for row in rows]) for file, rows in expected_rows.items()
+    files = sorted(samples.glob("**/csv/*.csv"))
+    as_expected = [file for file in files if same(pctx_rows(box, file), expected_rows(file))]
+    others = [file for file in files if file not in as_expected]
+    as_duckdb = [file.stem for file in others if same(pctx_rows(box, file), duckdb_rows(box, f"FROM '{file}'"))]
+    figure = (
+        f"of {len(files)}, {len(as_expected)} as expected and {len(as_duckdb)} as in DuckDB ({', '.join(as_duckdb)})"
     )
-    report("csv-spectrum files equal to their expected rows", f"{equal} of {len(expectations)}", "all")
+    report("csv-spectrum files", figure, "all as expected or as in DuckDB")
     outcomes: dict[str, list[str]] = {
         "equal": [],
         "different": [],

@@ -47,6 +47,9 @@ struct ReadingArgs {
     /// The character between fields, or tab
     #[arg(long, value_name = "CHAR", value_parser = parse_delimiter)]
     delimiter: Option<u8>,
+    /// Quotes are ordinary characters
+    #[arg(long)]
+    no_quotes: bool,
     /// The text's encoding, such as windows-1250 or shift_jis
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
@@ -102,6 +105,7 @@ impl ReadingArgs {
                 DatesArg::Dmy => DateOrder::DayFirst,
                 DatesArg::Mdy => DateOrder::MonthFirst,
             }),
+            no_quotes: self.no_quotes,
             raw: self.raw,
             skip_bad_rows: self.skip_bad_rows,
         }

@@ -7,7 +7,7 @@ mod tests;
 use std::cell::RefCell;
 
 pub use self::split::count_lines;
-use self::split::{NO_DELIMITER, Splitter};
+use self::split::{Dialect, NOTHING, Splitter};
 use super::chunks::{self, Chunk, Chunks};
 use super::data::Data;
 use super::grid::{Field, Form, Grid, Overrides, Record, Sample};
@@ -24,7 +24,7 @@ const SAMPLED_RECORDS: usize = 2000;
 pub struct Delimited {
     data: Data,
     overrides: Overrides,
-    delimiter: u8,
+    dialect: Dialect,
     grid: Grid,
     /// The format as answers name it, with whatever about it is not plain.
     pub format: String,
@@ -38,18 +38,26 @@ impl Delimited {
         drop(chunks);
         let declared = declared_delimiter(&head.text);
         let delimiter = overrides.delimiter.or(declared).unwrap_or_else(|| sniff(&head.text, overrides));
-        let (mut records, _, is_all) = first_records(&head.text, delimiter, SAMPLED_RECORDS);
+        let is_unquoted = overrides.no_quotes || (delimiter == b'\t' && has_plain_quotes(&head.text));
+        let dialect =
+            if is_unquoted { Dialect { delimiter, quote: NOTHING } } else { Dialect::quoted(delimiter) };
+        let (mut records, _, is_all) = first_records(&head.text, dialect, SAMPLED_RECORDS);
         records.drain(..usize::from(declared.is_some()).min(records.len()));
         let sample = Sample { records, is_whole: head.is_last && is_all, delimiter: Some(delimiter) };
         let grid = Grid::new(sample, overrides);
         let kind = match delimiter {
-            b',' | NO_DELIMITER => "CSV".to_owned(),
+            b',' | NOTHING => "CSV".to_owned(),
             b'\t' => "TSV".to_owned(),
             b';' => "CSV, semicolons".to_owned(),
             other => format!("CSV, delimiter {:?}", char::from(other)),
         };
-        let format = [&[kind.as_str()], &detected[..]].concat().join(", ");
-        let table = Self { data, overrides: *overrides, delimiter, grid, format };
+        let format = [kind.as_str()]
+            .into_iter()
+            .chain(is_unquoted.then_some("no quoting"))
+            .chain(detected)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let table = Self { data, overrides: *overrides, dialect, grid, format };
         if table.columns().is_empty() {
             // Reading it reports whatever stopped the sample.
             table.chunks()?.try_for_each(|chunk| table.read(&chunk?, &mut |_| {}).map(drop))?;
@@ -71,7 +79,7 @@ impl Delimited {
         for chunk in self.chunks()? {
             let chunk = chunk?;
             let (mut splitter, mut fields) =
-                (Splitter::new(&chunk.text, self.delimiter, chunk.first_line), Vec::new());
+                (Splitter::new(&chunk.text, self.dialect, chunk.first_line), Vec::new());
             while let Some(line) = splitter.next(&mut fields)? {
                 let label = |position: usize| {
                     fields.get(position).map(|field: &Field<'_>| field.text.trim().to_owned())
@@ -81,7 +89,7 @@ impl Delimited {
                 for (position, field) in fields.iter().enumerate() {
                     let quote: &[u8] = if field.form == Form::Bare { b"" } else { b"\"" };
                     let text = scrubbed(*field, secret(position), scrubber);
-                    let end = if position + 1 < fields.len() { self.delimiter } else { b'\n' };
+                    let end = if position + 1 < fields.len() { self.dialect.delimiter } else { b'\n' };
                     [quote, text.as_bytes(), quote, &[end]].into_iter().for_each(|bytes| draft.push(bytes));
                 }
             }
@@ -91,16 +99,16 @@ impl Delimited {
 
     fn chunks(&self) -> Result<impl Iterator<Item = Result<Chunk>> + Send + '_> {
         Ok(Chunks::new(self.data.decoder(self.overrides.encoding)?, |text| {
-            split::whole_records(text, self.delimiter)
+            split::whole_records(text, self.dialect)
         }))
     }
 
     fn read(&self, chunk: &Chunk, visit: Visit<'_>) -> Result<Remarks> {
         let (mut splitter, mut fields) =
-            (Splitter::new(&chunk.text, self.delimiter, chunk.first_line), Vec::new());
+            (Splitter::new(&chunk.text, self.dialect, chunk.first_line), Vec::new());
         let remarks = RefCell::default();
         let is_filler =
-            |byte: u8| byte == self.delimiter || byte.is_ascii_whitespace() || b"`\"".contains(&byte);
+            |byte: u8| byte == self.dialect.delimiter || byte.is_ascii_whitespace() || b"`\"".contains(&byte);
         while let Some(line) = splitter.next(&mut fields)? {
             let is_last = || chunk.is_last && splitter.rest().bytes().all(is_filler);
             self.grid.feed((line, &fields), is_last, &remarks, visit)?;
@@ -139,8 +147,8 @@ fn declared_delimiter(text: &str) -> Option<u8> {
 }
 
 /// Up to `most` records, how many fields were badly quoted, and whether that was all of `text`.
-fn first_records(text: &str, delimiter: u8, most: usize) -> (Vec<Record<'_>>, usize, bool) {
-    let (mut splitter, mut fields, mut records) = (Splitter::new(text, delimiter, 1), Vec::new(), Vec::new());
+fn first_records(text: &str, dialect: Dialect, most: usize) -> (Vec<Record<'_>>, usize, bool) {
+    let (mut splitter, mut fields, mut records) = (Splitter::new(text, dialect, 1), Vec::new(), Vec::new());
     // The sample may end inside a quoted field. A real fault is reported when the rows are read.
     while let (true, Ok(Some(line))) = (records.len() < most, splitter.next(&mut fields)) {
         records.push(Record { line, fields: fields.clone() });
@@ -148,10 +156,21 @@ fn first_records(text: &str, delimiter: u8, most: usize) -> (Vec<Record<'_>>, us
     (records, splitter.misquoted, splitter.rest().is_empty())
 }
 
+/// Many TSV writers never quote. Then each line is a whole row, and a quote at the start of a value
+/// would run on into the next rows.
+fn has_plain_quotes(tsv: &str) -> bool {
+    let lines = || tsv.lines().filter(|line| !line.is_empty());
+    let mut widths = lines().map(|line| line.matches('\t').count());
+    let runs_on = |line: &str| Splitter::new(line, Dialect::quoted(b'\t'), 1).next(&mut Vec::new()).is_err();
+    tsv.contains('"')
+        && widths.next().is_some_and(|first| widths.all(|width| width == first))
+        && lines().any(runs_on)
+}
+
 /// The delimiter that gives the most records one width.
 fn sniff(text: &str, overrides: &Overrides) -> u8 {
     let score = |delimiter: u8| {
-        let (mut records, misquoted, _) = first_records(text, delimiter, SNIFFED_RECORDS);
+        let (mut records, misquoted, _) = first_records(text, Dialect::quoted(delimiter), SNIFFED_RECORDS);
         records.retain(|record| {
             record.line > overrides.skip_rows.unwrap_or(0) && !record.fields.iter().all(Field::is_empty)
         });
@@ -164,7 +183,7 @@ fn sniff(text: &str, overrides: &Overrides) -> u8 {
         has_header.then(|| agreeing.saturating_sub(misquoted))
     };
     let scored = DELIMITERS.into_iter().rev().filter_map(|delimiter| Some((score(delimiter)?, delimiter)));
-    scored.max_by_key(|(score, _)| *score).map_or(NO_DELIMITER, |(_, delimiter)| delimiter)
+    scored.max_by_key(|(score, _)| *score).map_or(NOTHING, |(_, delimiter)| delimiter)
 }
 
 fn is_one_column_of_numbers(records: &[Record<'_>]) -> bool {

@@ -8,13 +8,25 @@ use memchr::{memchr, memchr2, memchr3, memrchr2};
 use crate::error::{Error, Result};
 use crate::probe::table::grid::{Field, Form};
 
-/// The delimiter of a file with one column: UTF-8 never has this byte.
-pub const NO_DELIMITER: u8 = 0xff;
+/// The delimiter of a file with one column, or the quote of one that has none: UTF-8 never has this byte.
+pub const NOTHING: u8 = 0xff;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Dialect {
+    pub delimiter: u8,
+    pub quote: u8,
+}
+
+impl Dialect {
+    pub fn quoted(delimiter: u8) -> Self {
+        Self { delimiter, quote: b'"' }
+    }
+}
 
 pub struct Splitter<'a> {
     text: &'a str,
     position: usize,
-    delimiter: u8,
+    dialect: Dialect,
     /// The line that the next record starts on.
     line: u64,
     /// Fields that went on after their closing quote, which the right delimiter makes rare.
@@ -22,8 +34,8 @@ pub struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(text: &'a str, delimiter: u8, first_line: u64) -> Self {
-        Self { text, position: 0, delimiter, line: first_line, misquoted: 0 }
+    pub fn new(text: &'a str, dialect: Dialect, first_line: u64) -> Self {
+        Self { text, position: 0, dialect, line: first_line, misquoted: 0 }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -40,10 +52,10 @@ impl<'a> Splitter<'a> {
         }
         loop {
             let rest = self.rest();
-            let stop = memchr3(b'\n', b'\r', b'"', rest.as_bytes()).unwrap_or(rest.len());
-            let last_start = push_all_but_last(&rest[..stop], self.delimiter, fields);
+            let stop = memchr3(b'\n', b'\r', self.dialect.quote, rest.as_bytes()).unwrap_or(rest.len());
+            let last_start = push_all_but_last(&rest[..stop], self.dialect.delimiter, fields);
             self.position += last_start;
-            let length = if rest.as_bytes().get(stop) == Some(&b'"') {
+            let length = if rest.as_bytes().get(stop) == Some(&self.dialect.quote) {
                 self.field_with_quote(stop - last_start, fields)?
             } else {
                 fields.push(Field::bare(&rest[last_start..stop]));
@@ -51,7 +63,7 @@ impl<'a> Splitter<'a> {
             };
             self.position += length;
             match self.rest().as_bytes() {
-                [byte, ..] if *byte == self.delimiter => self.position += 1,
+                [byte, ..] if *byte == self.dialect.delimiter => self.position += 1,
                 end => {
                     self.position += if end.starts_with(b"\r\n") { 2 } else { end.len().min(1) };
                     self.line += 1;
@@ -65,7 +77,7 @@ impl<'a> Splitter<'a> {
     fn field_with_quote(&mut self, quote: usize, fields: &mut Vec<Field<'a>>) -> Result<usize> {
         let (rest, bytes) = (self.rest(), self.rest().as_bytes());
         let end_from = |from: usize| {
-            from + memchr3(self.delimiter, b'\n', b'\r', &bytes[from..]).unwrap_or(bytes.len() - from)
+            from + memchr3(self.dialect.delimiter, b'\n', b'\r', &bytes[from..]).unwrap_or(bytes.len() - from)
         };
         if !is_padding(&bytes[..quote]) {
             let end = end_from(quote);
@@ -132,14 +144,14 @@ fn closing_quote(bytes: &[u8], mut from: usize) -> Option<(usize, bool)> {
 }
 
 /// The length of the whole records at the start of `text`, which goes on.
-pub fn whole_records(text: &str, delimiter: u8) -> usize {
+pub fn whole_records(text: &str, Dialect { delimiter, quote }: Dialect) -> usize {
     // The last byte may be half of a line end or of a doubled quote.
     let bytes = &text.as_bytes()[..text.len().saturating_sub(1)];
     let (mut whole, mut outside_from, mut position) = (0, 0, 0);
     loop {
-        let quote = memchr(b'"', &bytes[position..]).map(|offset| position + offset);
+        let quote = memchr(quote, &bytes[position..]).map(|offset| position + offset);
         if let Some(quote) = quote {
-            let before = bytes[..quote].iter().rfind(|byte| **byte != b' ');
+            let before = bytes[..quote].iter().rfind(|byte| **byte != b' ' || delimiter == b' ');
             position = quote + 1;
             if before.is_some_and(|byte| ![delimiter, b'\n', b'\r'].contains(byte)) {
                 continue;
@@ -165,7 +177,7 @@ pub fn count_lines(text: &str) -> u64 {
 
 fn unclosed(line: u64) -> Error {
     Error::user(format!("the quote that opens a field on line {line} is never closed"))
-        .hint("the file may be cut short; else close the quote, and double any quote inside the value")
+        .hint("the file may be cut short; if its quotes are ordinary characters, pass --no-quotes")
 }
 
 #[cfg(test)]
@@ -176,7 +188,7 @@ mod tests {
 
     fn split(text: &str, first_line: u64) -> Result<Vec<(u64, Vec<String>)>> {
         let (mut splitter, mut fields, mut records) =
-            (Splitter::new(text, b',', first_line), Vec::new(), Vec::new());
+            (Splitter::new(text, Dialect::quoted(b','), first_line), Vec::new(), Vec::new());
         while let Some(line) = splitter.next(&mut fields)? {
             records.push((
                 line,
@@ -214,7 +226,7 @@ mod tests {
 
         #[test]
         fn a_cut_between_records_changes_nothing(text in "[ab,,\"\r\n é]{0,40}", seen in 0..40_usize) {
-            let (head, tail) = text.split_at(whole_records(&text[..text.floor_char_boundary(seen)], b','));
+            let (head, tail) = text.split_at(whole_records(&text[..text.floor_char_boundary(seen)], Dialect::quoted(b',')));
             let parts = split(head, 1).and_then(|first| Ok([first, split(tail, 1 + count_lines(head))?].concat()));
             prop_assert_eq!(parts.map_err(|error| error.message), split(&text, 1).map_err(|error| error.message));
         }

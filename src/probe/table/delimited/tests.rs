@@ -84,6 +84,12 @@ fn a_header_is_told_from_data() {
 }
 
 #[test]
+fn a_tsv_file_may_quote_or_not() {
+    check("a\tb\n1\t\"x\n2\ty\"\n", &json!([["a", "b"], [1, "\"x"], [2, "y\""]]), "");
+    check("a\tb\n1\t\"x\ny\"\n", &json!([["a", "b"], [1, "x\ny"]]), "");
+}
+
+#[test]
 fn one_column_is_not_split_at_its_commas() {
     check("sum\n1,5\n2,25\n", &json!([["sum"], [1.5], [2.25]]), "\"1,5\" is read as 1.5");
     check("note\nfine\nyes, good\nok\n", &json!([["note"], ["fine"], ["yes, good"], ["ok"]]), "");

@@ -58,7 +58,8 @@ fn count_titles(records: &[Record<'_>]) -> usize {
         let first = record.fields[0].text;
         first.starts_with("```")
             || (first.starts_with('#')
-                && (record.filled() != typical || typical > 1 && first.starts_with("# ") && first.len() > 20))
+                && record.fields.len() != records[records.len() - 1].fields.len()
+                && record.filled() < typical)
     };
     let comments = records.iter().take_while(|record| is_comment(record)).count().min(records.len() - 1);
     let records = &records[comments..];
@@ -120,7 +121,9 @@ fn is_header(first: &Record<'_>, body: &[Record<'_>]) -> bool {
 
 fn is_second_header(second: &Record<'_>, body: &[Record<'_>]) -> bool {
     let mut texts = second.fields.iter().filter(|field| !field.is_empty()).map(|field| field.text.trim());
-    let is_rule = texts.clone().all(|text| text.len() >= 3 && text.chars().all(|c| "-:=+".contains(c)));
+    let is_sparse = second.filled() < second.fields.len();
+    let is_rule =
+        texts.clone().all(|text| (text.len() >= 3 || is_sparse) && text.chars().all(|c| "-:=+".contains(c)));
     let is_bracketed = texts.all(|text| text.starts_with(['(', '[']) && text.ends_with([')', ']']));
     let worded =
         typed_columns(body).filter(|(column, _)| second.fields.get(*column).and_then(kind).is_some()).count();

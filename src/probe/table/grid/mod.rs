@@ -28,6 +28,7 @@ pub struct Overrides {
     pub header: Option<bool>,
     pub decimal: Option<Decimal>,
     pub dates: Option<DateOrder>,
+    pub no_quotes: bool,
     pub raw: bool,
     pub skip_bad_rows: bool,
 }

@@ -1,14 +1,15 @@
 //! Parquet, a row group at a time. A column's bytes are fetched and decoded when a row is first asked for it.
 
+mod schema;
 mod values;
 
 use std::cell::{OnceCell, RefCell};
 use std::io::Cursor;
 
 use polars_arrow::array::Array;
-use polars_arrow::datatypes::{Field, TimeUnit};
+use polars_arrow::datatypes::Field;
 use polars_parquet::parquet::read::deserialize_metadata;
-use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
+
 use polars_parquet::read::statistics::{self, Statistics};
 use polars_parquet::read::{
     BasicDecompressor, FileMetadata, Filter, PageReader, RowGroupMetadata, column_iter_to_arrays,
@@ -43,10 +44,8 @@ impl Parquet {
         let footer = footer(&data)?;
         let (metadata, fields) = guard("its footer", || {
             let metadata = deserialize_metadata(footer.into())?;
-            // Nanoseconds would overflow on the years 1 and 9999, which warehouses use for "always".
-            let options = Some(SchemaInferenceOptions { int96_coerce_to_timeunit: TimeUnit::Microsecond });
-            let schema = parquet_to_arrow_schema_with_options(metadata.schema().fields(), &options);
-            Ok((metadata, schema.iter_values().cloned().collect::<Vec<Field>>()))
+            let fields: Vec<Field> = metadata.schema().fields().iter().map(schema::field).collect();
+            Ok((metadata, fields))
         })?;
         let column = |field: &Field| Column {
             name: field.name.to_string(),

@@ -191,18 +191,21 @@ fn duration(ticks: i64, unit: TimeUnit) -> SignedDuration {
 }
 
 fn day(days: i32, out: &mut String) -> Value<'_> {
-    let since_epoch = SignedDuration::from_hours(i64::from(days) * 24);
-    match EPOCH.date().checked_add(since_epoch) {
-        Ok(date) => written(format_args!("{date}"), out),
-        Err(_) => moment(since_epoch, out),
-    }
+    let (year, at) = civil(SignedDuration::from_hours(i64::from(days) * 24));
+    written(format_args!("{year:04}-{:02}-{:02}", at.month(), at.day()), out)
 }
 
 fn moment(since_epoch: SignedDuration, out: &mut String) -> Value<'_> {
-    match EPOCH.checked_add(since_epoch) {
-        Ok(moment) => written(format_args!("{} {}", moment.date(), moment.time()), out),
-        Err(_) => written(format_args!("{} seconds from 1970", since_epoch.as_secs()), out),
-    }
+    let (year, at) = civil(since_epoch);
+    written(format_args!("{year:04}-{:02}-{:02} {}", at.month(), at.day(), at.time()), out)
+}
+
+/// The year, which may be far past 9999, and the same day and time in the calendar's present cycle.
+fn civil(since_epoch: SignedDuration) -> (i64, DateTime) {
+    const CYCLE_SECONDS: i64 = 146_097 * 86_400;
+    let (cycles, seconds) = (since_epoch.as_secs() / CYCLE_SECONDS, since_epoch.as_secs() % CYCLE_SECONDS);
+    let at = EPOCH.saturating_add(SignedDuration::new(seconds, since_epoch.subsec_nanos()));
+    (i64::from(at.year()) + cycles * 400, at)
 }
 
 fn time_of_day(since_midnight: SignedDuration, out: &mut String) -> Value<'_> {
