@@ -1,7 +1,7 @@
 //! Bounded, scrubbed digests of big outputs. What a digest leaves out is a handle or a flag away.
 
-pub mod http;
 pub mod batch;
+pub mod http;
 pub mod image;
 pub mod json;
 pub mod log;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use super::http;
 use super::spool::{Draft, Spool};
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
@@ -33,6 +34,15 @@ impl Input {
             }
             Some(path) => Self::open_path(env, path),
         }
+    }
+
+    /// As [`Self::open`], and a URL is fetched.
+    pub fn open_or_fetch(env: &Env, argument: Option<&str>) -> Result<Self> {
+        let Some(url) = argument.filter(|argument| http::is_url(argument)) else {
+            return Self::open(env, argument);
+        };
+        let bytes = Box::new(io::Cursor::new(http::fetch(url, http::DEFAULT_TIMEOUT)?));
+        Ok(Self::Stream { name: env.scrubber.text(url).into_owned(), bytes })
     }
 
     fn open_path(env: &Env, argument: &str) -> Result<Self> {

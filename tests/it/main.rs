@@ -8,6 +8,7 @@ mod conversation;
 mod daemon;
 mod documents;
 mod hooks;
+mod http;
 mod image;
 mod install;
 mod journal;

@@ -61,7 +61,7 @@ impl JsonFlags {
 pub fn run(args: JsonArgs, options: &Options) -> Result<Output> {
     let env = options.env()?;
     let (request, budget) = (args.flags.request()?, options.budget_or(Budget::PROBE));
-    let mut source = json::capture(Input::open(&env, args.source.as_deref())?, &env)?;
+    let mut source = json::capture(Input::open_or_fetch(&env, args.source.as_deref())?, &env)?;
     let entry = source.ledger_entry(&env, "json");
     if let Some(filter) = &args.flags.jq {
         let mut answer = JqAnswer::run(&source, &request, filter, budget, &env.scrubber)

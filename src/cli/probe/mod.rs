@@ -1,6 +1,7 @@
 //! `pctx`, which is `cctx probe`.
 
 mod batch;
+mod http;
 mod image;
 mod json;
 mod log;
@@ -25,6 +26,7 @@ pub enum Probe {
     Journal(super::journal::JournalCommand),
     Log(log::LogArgs),
     Table(table::TableArgs),
+    Http(http::HttpArgs),
     Image(image::ImageArgs),
     Batch(batch::BatchArgs),
     Json(json::JsonArgs),
@@ -37,6 +39,7 @@ pub fn run(probe: Probe, options: &Options) -> Result<Output> {
         Probe::Json(args) => json::run(args, options),
         Probe::Log(args) => log::run(args, options),
         Probe::Table(args) => table::run(args, options),
+        Probe::Http(args) => http::run(args, options),
         Probe::Image(args) => image::run(args, options),
     }
 }

@@ -8,7 +8,7 @@ use crate::text::suggest;
 
 pub const MAX_REQUESTS: usize = 200;
 /// All but what RFC 3986 calls unreserved, so that a value cannot add a path, a parameter or a host.
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Variable {

@@ -37,7 +37,7 @@ const RECORDS_FOR_HINTS: u64 = 5000;
 /// Indentation can make a text this many times its compact size.
 const MAX_INDENTED_RATIO: usize = 8;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Request {
     pub path: Option<String>,
     pub question: Question,

@@ -35,29 +35,38 @@ impl Origin {
                 let data = Data::in_memory(bytes).context(|| &name)?;
                 Ok(Self { is_stream: true, ..Self::new(env, name, data) })
             }
-            Input::Stored(source) => {
-                let data = match source.path() {
-                    Some(path) => Data::File(path.to_owned()),
-                    None => Data::in_memory(source.bytes()?)?,
-                };
-                Ok(Self {
-                    ledger_entry: source.ledger_entry(env, "table"),
-                    ..Self::new(env, source.name.clone(), data)
-                })
-            }
+            Input::Stored(source) => Self::of_source(env, &source),
         }
     }
 
-    pub fn of_bytes(env: &Env, name: String, bytes: Vec<u8>) -> Self {
-        Self::new(env, name, Data::Memory(bytes.into()))
+    pub fn of_source(env: &Env, source: &Source) -> Result<Self> {
+        let data = match source.path() {
+            Some(path) => Data::File(path.to_owned()),
+            None => Data::in_memory(source.bytes()?)?,
+        };
+        Ok(Self {
+            ledger_entry: source.ledger_entry(env, "table"),
+            ..Self::new(env, source.name.clone(), data)
+        })
+    }
+
+    pub fn of_bytes(env: &Env, name: &str, bytes: Vec<u8>) -> Self {
+        Self::new(env, name.to_owned(), Data::Memory(bytes.into()))
     }
 
     fn new(env: &Env, name: String, data: Data) -> Self {
         Self { name, is_stream: false, ledger_entry: source::ledger_entry(env, "table", data.len()), data }
     }
 
-    /// Spools a scrubbed copy that reads as the same table, and returns its handle.
+    /// Spools a scrubbed copy, and returns its handle.
     pub fn keep(&self, env: &Env, overrides: &Overrides) -> Result<String> {
+        let mut source = self.capture(env, overrides)?;
+        source.keep(env, &self.name, None)?;
+        Ok(source.name)
+    }
+
+    /// A copy without secrets that reads as the same table.
+    pub fn capture(&self, env: &Env, overrides: &Overrides) -> Result<Source> {
         let mut draft = Draft::uncapped(env);
         match self.data.clone().recognise()? {
             (Format::Delimited, data) => {
@@ -69,8 +78,6 @@ impl Origin {
             }
             _ => return Err(Error::user("binary data cannot be scrubbed; save it to a file to ask more")),
         }
-        let mut source = Source::of_draft(self.name.clone(), draft);
-        source.keep(env, &self.name, None)?;
-        Ok(source.name)
+        Ok(Source::of_draft(self.name.clone(), draft))
     }
 }

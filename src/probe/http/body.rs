@@ -1,0 +1,231 @@
+//! What a reply's body is, a scrubbed copy of it, and the probe that suits it.
+
+use std::io::Cursor;
+
+use encoding_rs::Encoding;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::Request;
+use super::credentials::Credentials;
+use super::openapi::Api;
+use super::page::Page;
+use super::shape::Shape;
+use crate::answer::Answer;
+use crate::document::html::{self, Furniture};
+use crate::env::Env;
+use crate::error::{Context, Error, Result};
+use crate::probe::json::{self, JqAnswer};
+use crate::probe::log::{self, LogAnswer, Reading, Stored, Text};
+use crate::probe::source::{Input, Source};
+use crate::probe::table::{self, Origin};
+use crate::state;
+use crate::text::budget::Budget;
+use crate::text::decode::Decoder;
+
+pub const MAX_BYTES: u64 = 64_000_000;
+/// A larger reply is not compared with the others, which takes a tree of it in memory.
+const MAX_SHAPED_BYTES: usize = 4_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Json,
+    OpenApi,
+    /// HTML that became Markdown, or Markdown.
+    Page,
+    Table,
+    Text,
+}
+
+impl Kind {
+    /// The probe that reads its spool.
+    pub fn probe(self) -> &'static str {
+        match self {
+            Self::Json | Self::OpenApi => "json",
+            Self::Table => "table",
+            Self::Page | Self::Text => "log",
+        }
+    }
+}
+
+pub struct Body {
+    pub kind: Kind,
+    pub source: Source,
+    /// Equal for equal bodies.
+    pub fingerprint: String,
+    pub shape: Option<Shape>,
+}
+
+impl Body {
+    /// `None` for a body that is empty or binary.
+    pub fn read(
+        env: &Env,
+        bytes: &[u8],
+        content_type: &str,
+        credentials: &Credentials,
+    ) -> Result<Option<Self>> {
+        let Some(text) = decode(bytes, content_type)? else { return Ok(None) };
+        let (kind, text) = classify(text, content_type, env);
+        let text = credentials.hide(&text).into_owned();
+        let (fingerprint, is_shaped) =
+            (state::key(&text), kind == Kind::Json && text.len() <= MAX_SHAPED_BYTES);
+        let shape = is_shaped.then(|| scrubbed_json(&text, env)).flatten().map(|value| Shape::of(&value));
+        let stream =
+            |text: String| Input::Stream { name: "the body".to_owned(), bytes: Box::new(Cursor::new(text)) };
+        let (kind, source) = match kind {
+            Kind::Json | Kind::OpenApi => (kind, json::capture(stream(text), env)?),
+            Kind::Page | Kind::Text => (kind, stream(text).capture_lines(env)?),
+            Kind::Table => match Origin::of_bytes(env, "the body", text.clone().into_bytes())
+                .capture(env, &Default::default())
+            {
+                Ok(source) => (kind, source),
+                Err(_) => (Kind::Text, stream(text).capture_lines(env)?),
+            },
+        };
+        Ok(Some(Self { kind, source, fingerprint, shape }))
+    }
+
+    /// The answer to `request`, or with `is_error` the plain digest: an error has none of the fields asked for.
+    pub fn answer(
+        &self,
+        env: &Env,
+        request: &Request,
+        is_error: bool,
+        budget: Budget,
+        warnings: &mut Vec<String>,
+    ) -> Result<Box<dyn Answer>> {
+        let (source, plain) = (&self.source, Request::default());
+        let request = if is_error { &plain } else { request };
+        let (asks, queries) = (request.asks_about_records(), &request.queries);
+        Ok(match (self.kind, &request.jq) {
+            (Kind::Json | Kind::OpenApi, Some(filter)) => {
+                let answer = JqAnswer::run(source, &request.json, filter, budget, &env.scrubber)?;
+                warnings.extend(answer.warnings(!answer.fits(budget)));
+                Box::new(answer)
+            }
+            (Kind::OpenApi, _) if !asks => {
+                Box::new(Api::new(&scrubbed_json(&self.text()?, env).unwrap_or_default(), queries))
+            }
+            (Kind::Json, _) if !asks && !queries.is_empty() => {
+                // One line of a megabyte cannot be searched by line.
+                let text = self.text()?;
+                let spread = scrubbed_json(&text, env).map_or(text, |value| format!("{value:#}"));
+                let reading = Reading::of(&Text(&spread, &env.scrubber), &request.search(), None, budget)?;
+                Box::new(LogAnswer { name: format!("{}, indented", source.name), reference: None, reading })
+            }
+            (Kind::Json | Kind::OpenApi, _) => {
+                Box::new(json::probe(source, request.json.clone(), budget, &env.scrubber)?)
+            }
+            (Kind::Table, None) if queries.is_empty() => {
+                Box::new(table::inspect(env, &Origin::of_source(env, source)?, &request.for_table(), budget)?)
+            }
+            _ if asks => {
+                return Err(Error::user("the body is not JSON, so its records cannot be asked for")
+                    .hint(format!("look at it with `pctx {} {}`", self.kind.probe(), source.name)));
+            }
+            (Kind::Page, _) => Box::new(Page::new(&self.text()?, source.reference.clone(), queries)),
+            (Kind::Table | Kind::Text, _) => {
+                let reading =
+                    Reading::of(&Stored(source, &env.scrubber), &request.search(), Some(is_error), budget)?;
+                Box::new(LogAnswer {
+                    name: source.name.clone(),
+                    reference: source.reference.clone(),
+                    reading,
+                })
+            }
+        })
+    }
+
+    fn text(&self) -> Result<String> {
+        self.source.decoder()?.read_all(u64::MAX)
+    }
+}
+
+impl Request {
+    fn search(&self) -> log::Request {
+        log::Request { queries: self.queries.clone(), ..log::Request::default() }
+    }
+
+    fn for_table(&self) -> table::Request {
+        let json::Request { question, selected, samples, .. } = &self.json;
+        let select = selected.iter().map(|field| question.fields[*field].clone()).collect();
+        table::Request { question: question.clone(), select, samples: *samples, ..table::Request::default() }
+    }
+}
+
+fn decode(bytes: &[u8], content_type: &str) -> Result<Option<String>> {
+    let charset = content_type.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
+    // Servers often claim Latin-1 for UTF-8, and no other text is valid UTF-8 by chance.
+    let encoding = charset.filter(|_| str::from_utf8(bytes).is_err() && !bytes.starts_with(&[0x1f, 0x8b]));
+    let encoding =
+        encoding.and_then(|label| Encoding::for_label_no_replacement(label.trim_matches('"').as_bytes()));
+    let encoding =
+        encoding.filter(|encoding| *encoding != encoding_rs::UTF_8 && Encoding::for_bom(bytes).is_none());
+    let decoder = Decoder::new(bytes).context(|| "cannot unpack the body")?;
+    let is_media = ["image/", "audio/", "video/", "font/", "application/pdf"]
+        .iter()
+        .any(|start| content_type.starts_with(start));
+    if decoder.is_binary() || (is_media && !content_type.contains("xml")) {
+        return Ok(None);
+    }
+    Ok(Some(decoder.in_encoding(encoding).read_all(MAX_BYTES)?).filter(|text| !text.trim().is_empty()))
+}
+
+/// What `text` is, by its content where that is certain, and the text that stands for it.
+fn classify(text: String, content_type: &str, env: &Env) -> (Kind, String) {
+    let start = text.trim_start();
+    let start = start[..start.floor_char_boundary(16)].to_ascii_lowercase();
+    let is_json =
+        || serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>().all(|value| value.is_ok());
+    if (start.starts_with(['{', '[']) || content_type.contains("json")) && is_json() {
+        let may_be_api =
+            text.contains("\"paths\"") && (text.contains("\"openapi\"") || text.contains("\"swagger\""));
+        let is_api =
+            may_be_api && scrubbed_json(&text, env).is_some_and(|document| Api::is_described_by(&document));
+        return (if is_api { Kind::OpenApi } else { Kind::Json }, text);
+    }
+    if let Some(api) = yaml_api(&text) {
+        return (Kind::OpenApi, api.to_string());
+    }
+    if (content_type.contains("html") && text.contains('<'))
+        || start.starts_with("<!doctype html")
+        || start.starts_with("<html")
+    {
+        return (Kind::Page, readable(&text));
+    }
+    let is_table = ["csv", "tab-separated"].iter().any(|word| content_type.contains(word));
+    (
+        if is_table {
+            Kind::Table
+        } else if content_type.contains("markdown") {
+            Kind::Page
+        } else {
+            Kind::Text
+        },
+        text,
+    )
+}
+
+fn yaml_api(text: &str) -> Option<Value> {
+    text.lines().find(|line| line.starts_with("openapi:") || line.starts_with("swagger:"))?;
+    serde_yaml_ng::from_str(text).ok().filter(Api::is_described_by)
+}
+
+fn readable(page: &str) -> String {
+    let html::Page { title, markdown } = html::to_markdown(page, Furniture::Drop);
+    let title = title
+        .filter(|title| !markdown.starts_with(&format!("# {title}")))
+        .map(|title| format!("title: {title}\n\n"));
+    let content = if markdown.is_empty() {
+        "(the page has no text of its own; scripts may fill it in a browser)\n"
+    } else {
+        &markdown
+    };
+    title.unwrap_or_default() + content
+}
+
+fn scrubbed_json(text: &str, env: &Env) -> Option<Value> {
+    let mut value = serde_json::from_str(text).ok()?;
+    env.scrubber.json(&mut value);
+    Some(value)
+}
