@@ -27,6 +27,20 @@ pub fn release_freed_memory() {
     }
 }
 
+/// Makes this process fail, without a core file, when its heap passes `bytes`. Elsewhere it does nothing.
+pub fn limit_memory(bytes: u64) {
+    #[cfg(unix)]
+    for (resource, most) in [(rustix::process::Resource::Data, bytes), (rustix::process::Resource::Core, 0)] {
+        // A lower limit that is already in force makes this fail, and does as well.
+        let _ = rustix::process::setrlimit(
+            resource,
+            rustix::process::Rlimit { current: Some(most), maximum: Some(most) },
+        );
+    }
+    #[cfg(not(unix))]
+    let _ = bytes;
+}
+
 fn cgroup_headroom(group: &Path) -> Option<u64> {
     let read = |name: &str| fs::read_to_string(group.join(name)).ok();
     let number = |name: &str| read(name)?.trim().parse::<u64>().ok();
@@ -56,18 +70,4 @@ mod tests {
         write("memory.max", "max\n");
         assert_eq!(cgroup_headroom(group.path()), None);
     }
-}
-
-/// Makes this process fail, without a core file, when its heap passes `bytes`. Elsewhere it does nothing.
-pub fn limit_memory(bytes: u64) {
-    #[cfg(unix)]
-    for (resource, most) in [(rustix::process::Resource::Data, bytes), (rustix::process::Resource::Core, 0)] {
-        // A lower limit that is already in force makes this fail, and does as well.
-        let _ = rustix::process::setrlimit(
-            resource,
-            rustix::process::Rlimit { current: Some(most), maximum: Some(most) },
-        );
-    }
-    #[cfg(not(unix))]
-    let _ = bytes;
 }

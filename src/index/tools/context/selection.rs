@@ -125,10 +125,10 @@ impl<'s, 'a> Selector<'s, 'a> {
         let radius = self.args.radius.unwrap_or(DEFAULT_RADIUS);
         let small = [radius, radius.min(1), 0].map(|radius| shapes::around(&pick.hit, radius));
         let shape = self.args.radius.is_none().then(|| preferred(self, pick)).flatten();
-        match shape.or_else(|| small.into_iter().find(|shape| self.fits(pick, shape, self.choice.room))) {
-            Some(shape) => ControlFlow::Continue(self.add(pick, &shape)),
-            None => ControlFlow::Break(()),
-        }
+        let fitting = || small.into_iter().find(|shape| self.fits(pick, shape, self.choice.room));
+        let Some(shape) = shape.or_else(fitting) else { return ControlFlow::Break(()) };
+        self.add(pick, &shape);
+        ControlFlow::Continue(())
     }
 
     fn as_definition(&self, pick: &Pick) -> Option<Shape> {
