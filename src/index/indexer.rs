@@ -168,9 +168,6 @@ fn write_run(workspace: &Workspace, run: &Work<'_>, writer: &Writer, advance: &d
         if is_unchanged && !matches!(searchable, Err(Reason::Unreadable)) {
             builder.add(path, stamp, searchable);
         }
-        if builder.is_full() {
-            writer.publish(std::mem::replace(&mut builder, SegmentBuilder::new()))?;
-        }
     }
     writer.publish(builder)
 }

@@ -3,6 +3,7 @@
 //! A [`Call`] goes to a [`Service`], which has the daemon answer it or does so itself. Either way a tool
 //! gets a `Job`, takes a `Snapshot` of its `Workspace` behind the freshness barrier, and returns a value.
 
+mod ascii_matcher;
 mod catalog;
 pub mod coverage;
 pub mod daemon;

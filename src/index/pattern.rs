@@ -1,12 +1,16 @@
 //! What to look for and where: a compiled pattern with its trigram plan, and a scope of paths and globs.
 
+use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use grep_matcher::Matcher;
+use grep_matcher::{Match, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{Searcher, Sink};
 use ignore::overrides::{Override, OverrideBuilder};
 
+use super::ascii_matcher::AsciiMatcher;
 use super::trigram::Plan;
 use crate::error::{Error, Result};
 use crate::text::units;
@@ -21,7 +25,11 @@ pub struct Syntax {
 
 #[derive(Debug)]
 pub struct Pattern {
-    pub(super) matcher: RegexMatcher,
+    text: String,
+    syntax: Syntax,
+    quick: Option<AsciiMatcher>,
+    /// ripgrep's own, compiled when some text needs it.
+    full: OnceLock<Result<RegexMatcher>>,
     pub(super) plan: Plan,
 }
 
@@ -47,24 +55,63 @@ impl Pattern {
             Error::user(error.to_string())
                 .hint("escape it with a backslash, or drop `regex` to search for the text itself")
         })?;
-        let mut builder = RegexMatcherBuilder::new();
-        builder.multi_line(true).case_insensitive(syntax.ignore_case).fixed_strings(!syntax.regex);
-        let matcher =
-            builder.line_terminator(Some(b'\n')).ban_byte(Some(0)).build(text).map_err(|error| {
-                Error::user(format!("cannot use the pattern: {error}"))
-                    .hint("search for something simpler, within one line")
-            })?;
-        Ok(Self { matcher, plan: Plan::of(&hir) })
+        let quick = AsciiMatcher::new(&hir);
+        let pattern =
+            Self { text: text.to_owned(), syntax, quick, full: OnceLock::new(), plan: Plan::of(&hir) };
+        // Only a counted repetition can make a short pattern too large, and that must not depend on the text.
+        if pattern.quick.is_none() || (syntax.regex && text.contains('{')) {
+            pattern.full().as_ref().map_err(Clone::clone)?;
+        }
+        Ok(pattern)
     }
 
     /// The bytes of each match in `line`.
     pub fn matches_in(&self, line: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();
-        let _ = self.matcher.find_iter(line.as_bytes(), |span| {
+        let mut keep = |span: Match| {
             found.push(line.floor_char_boundary(span.start())..line.ceil_char_boundary(span.end()));
             true
-        });
+        };
+        let _ = match self.quick_for(line.as_bytes()) {
+            Some(quick) => quick.find_iter(line.as_bytes(), keep),
+            None => self.full().iter().try_for_each(|full| full.find_iter(line.as_bytes(), &mut keep)),
+        };
         found
+    }
+
+    /// Hands `sink` the lines of `text` that match.
+    pub(super) fn search(
+        &self,
+        searcher: &mut Searcher,
+        text: &[u8],
+        sink: impl Sink<Error = io::Error>,
+    ) -> io::Result<()> {
+        match self.quick_for(text) {
+            Some(quick) => searcher.search_slice(quick, text, sink),
+            None => searcher.search_slice(
+                self.full().as_ref().map_err(|error| io::Error::other(error.clone()))?,
+                text,
+                sink,
+            ),
+        }
+    }
+
+    fn quick_for(&self, text: &[u8]) -> Option<&AsciiMatcher> {
+        self.quick.as_ref().filter(|quick| quick.suits(text))
+    }
+
+    fn full(&self) -> &Result<RegexMatcher> {
+        self.full.get_or_init(|| {
+            let mut builder = RegexMatcherBuilder::new();
+            builder
+                .multi_line(true)
+                .case_insensitive(self.syntax.ignore_case)
+                .fixed_strings(!self.syntax.regex);
+            builder.line_terminator(Some(b'\n')).ban_byte(Some(0)).build(&self.text).map_err(|error| {
+                Error::user(format!("cannot use the pattern: {error}"))
+                    .hint("search for something simpler, within one line")
+            })
+        })
     }
 }
 

@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
                 on_line(Line { path: candidate.path, number: first_line + number as u32 - 1, bytes });
                 Ok(true)
             });
-            searcher.search_slice(&pattern.matcher, text, sink).map_err(|_| Reason::Unreadable)
+            pattern.search(searcher, text, sink).map_err(|_| Reason::Unreadable)
         };
         // A write since the barrier has moved the blocks.
         if candidate.spans.is_empty() || stamp != candidate.stamp {

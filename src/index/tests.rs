@@ -139,6 +139,7 @@ fn content() -> impl Strategy<Value = Vec<u8>> {
                 1 => format!("\u{feff}{text}").into_bytes(),
                 2 => text.bytes().map(|byte| if byte == b'_' { 0xe9 } else { byte }).collect(),
                 3 => text.replacen("42", "\0", 1).into_bytes(),
+                4 | 5 => text.bytes().filter(u8::is_ascii).collect(),
                 _ => text.into_bytes(),
             }
         },
@@ -175,6 +176,11 @@ fn pattern() -> impl Strategy<Value = String> {
         r"(?-u:\xE9)",
         r"\r",
         "(?i:k)",
+        r"\s",
+        "[^o]",
+        r"\A",
+        r"\z",
+        r"\W",
         "o",
         "ar",
     ];
@@ -241,7 +247,7 @@ proptest! {
 
     #[test]
     fn a_damaged_segment_is_refused(place in any::<prop::sample::Index>(), is_cut in any::<bool>()) {
-        let mut bytes = fs::read(stored("text-v1.segment")).unwrap();
+        let mut bytes = fs::read(stored("text-v2.segment")).unwrap();
         let place = place.index(bytes.len());
         if is_cut { bytes.truncate(place) } else { bytes[place] ^= 0x10 }
         let project = Project::new(&[]);
@@ -255,8 +261,12 @@ fn stored(name: &str) -> PathBuf {
 }
 
 #[test]
-fn a_segment_of_format_1_opens() {
-    let segment = Segment::open(&stored("text-v1.segment")).unwrap();
+fn a_segment_of_this_format_opens_and_an_earlier_one_is_left_to_be_rebuilt() {
+    assert_eq!(
+        Segment::open(&stored("text-v1.segment")).unwrap_err().kind(),
+        std::io::ErrorKind::InvalidData
+    );
+    let segment = Segment::open(&stored("text-v2.segment")).unwrap();
     let candidates = segment.candidates(&Pattern::new("shelf", Syntax::default()).unwrap().plan);
     assert_eq!(candidates.iter().map(|(file, _)| segment.path(*file)).collect::<Vec<_>>(), ["b.txt"]);
 }

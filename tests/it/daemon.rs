@@ -33,7 +33,7 @@ fn eventually(mut holds: impl FnMut() -> bool) {
 
 fn segments(sandbox: &Sandbox) -> Vec<PathBuf> {
     let entries = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries(sandbox.state.join("index")).flat_map(|store| entries(store.join("text-v1"))).collect()
+    entries(sandbox.state.join("index")).flat_map(|store| entries(store.join("text-v2"))).collect()
 }
 
 /// A daemon in the foreground, so that the test sees it exit.

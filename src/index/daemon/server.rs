@@ -1,6 +1,7 @@
 //! The daemon's own side: answering connections, evicting workspaces and knowing when to exit.
 
 use std::io::{BufReader, Read};
+use std::sync::atomic::{AtomicIsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -18,6 +19,7 @@ const TICK: Duration = Duration::from_millis(500);
 /// A client that neither sends nor reads must not hold a thread for ever.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_QUESTION_BYTES: u64 = 8 << 20;
+const MAX_WAITING_THREADS: isize = 3;
 
 struct Server {
     address: Address,
@@ -26,6 +28,9 @@ struct Server {
     started: Instant,
     last_call: Mutex<Instant>,
     stop: Sender<()>,
+    listener: Listener,
+    /// The threads that wait for a connection.
+    waiting: AtomicIsize,
 }
 
 /// Serves until it is told to stop, has long been idle, or its socket or state folder is gone.
@@ -49,9 +54,10 @@ pub fn serve(state: &State, limits: &config::Index) -> Result<()> {
         started: Instant::now(),
         last_call: Mutex::new(Instant::now()),
         stop,
+        listener,
+        waiting: AtomicIsize::new(0),
     });
-    let acceptor = server.clone();
-    std::thread::spawn(move || acceptor.accept(&listener));
+    server.add_worker();
     Store::prune(state);
     while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) && identity() == ours {
         server.pool.evict(limits);
@@ -68,16 +74,31 @@ pub fn serve(state: &State, limits: &config::Index) -> Result<()> {
 }
 
 impl Server {
-    fn accept(self: Arc<Self>, listener: &Listener) {
+    /// Adds a thread that answers connections. Without one, the client gives up and answers by itself.
+    fn add_worker(self: &Arc<Self>) {
+        let server = self.clone();
+        if std::thread::Builder::new().spawn(move || server.work()).is_ok() {
+            self.waiting.fetch_add(1, Ordering::SeqCst);
+        }
+    }
+
+    /// Threads are kept, since starting one costs a good part of a query. One is always left waiting.
+    fn work(self: Arc<Self>) {
         loop {
-            let Ok(stream) = listener.accept() else {
+            let Ok(stream) = self.listener.accept() else {
                 // Out of descriptors, most likely; requests that end will free some.
                 std::thread::sleep(TICK);
                 continue;
             };
-            let server = self.clone();
-            // Without a thread the connection closes, and its client answers by itself.
-            let _ = std::thread::Builder::new().spawn(move || server.converse(&stream));
+            if self.waiting.fetch_sub(1, Ordering::SeqCst) <= 1 {
+                self.add_worker();
+            }
+            // A client that went away needs no answer.
+            let _ = self.converse(&stream);
+            if self.waiting.load(Ordering::SeqCst) >= MAX_WAITING_THREADS {
+                return;
+            }
+            self.waiting.fetch_add(1, Ordering::SeqCst);
         }
     }
 

@@ -17,11 +17,16 @@ impl BlockSet {
         Self(words)
     }
 
+    /// Whether `postings` are a bitmap, in a segment of so many `blocks`.
+    pub fn is_bitmap(postings: &[u8], blocks: usize) -> bool {
+        postings.len() == blocks.div_ceil(64) * 8
+    }
+
     pub fn decode(postings: &[u8], blocks: usize) -> Self {
-        let mut set = Self::none(blocks);
-        if postings.len() == set.0.len() * 8 {
+        if Self::is_bitmap(postings, blocks) {
             return Self(postings.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect());
         }
+        let mut set = Self::none(blocks);
         let (mut next, mut gap, mut shift) = (0_usize, 0_usize, 0);
         for byte in postings {
             gap |= usize::from(byte & 0x7f).wrapping_shl(shift);
@@ -50,11 +55,17 @@ impl BlockSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(index, word)| {
-            let rests = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|rest| *rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(index, word)| bits(*word).map(move |bit| index * 64 + bit as usize))
     }
+}
+
+/// The places of the set bits, lowest first.
+fn bits(word: u64) -> impl Iterator<Item = u32> {
+    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|rest| *rest != 0).map(u64::trailing_zeros)
 }
 
 /// A posting list that grows in block order.
@@ -65,7 +76,12 @@ pub struct Postings {
 }
 
 impl Postings {
-    pub fn push(&mut self, block: u32) {
+    /// Adds a block for each set bit, counting from `first`.
+    pub fn extend(&mut self, first: u32, blocks: u64) {
+        bits(blocks).for_each(|bit| self.push(first + bit));
+    }
+
+    fn push(&mut self, block: u32) {
         let mut gap = block - self.next;
         while gap >= 0x80 {
             self.gaps.push(gap as u8 | 0x80);

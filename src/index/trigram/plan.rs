@@ -77,6 +77,10 @@ fn intersection(parts: &[Plan], segment: &Segment) -> BlockSet {
         }
     }
     lists.sort_by_key(|list| list.len());
+    // After the rarest, the bitmaps: they take far less time than long lists of gaps.
+    if let [_, rest @ ..] = &mut lists[..] {
+        rest.sort_by_key(|list| !BlockSet::is_bitmap(list, count));
+    }
     let simple = lists.into_iter().map(|list| BlockSet::decode(list, count));
     let mut set = BlockSet::all(count);
     for next in simple.chain(compound.into_iter().map(|part| part.blocks(segment))) {
@@ -169,40 +173,41 @@ fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 mod tests {
     use super::*;
 
-    fn show(plan: &Plan) -> String {
-        let join = |parts: &[Plan], with| parts.iter().map(show).collect::<Vec<_>>().join(with);
-        match plan {
-            Plan::Has(trigram) => trigram.to_be_bytes()[1..].escape_ascii().to_string(),
-            Plan::All(parts) => join(parts, " "),
-            Plan::Any(parts) => format!("({})", join(parts, "|")),
-        }
+    /// The plan for a text that must hold each of these trigrams.
+    fn each(trigrams: &[u8]) -> Plan {
+        Plan::all(
+            trigrams.split(|byte| *byte == b' ').map(|bytes| Plan::Has(bytes.iter().copied().fold(0, roll))),
+        )
     }
 
-    #[track_caller]
-    fn check(pattern: &str, expected: &str) {
-        assert_eq!(show(&Plan::of(&regex_syntax::parse(pattern).unwrap())), expected);
+    fn either(first: &[u8], second: &[u8]) -> Plan {
+        Plan::any([each(first), each(second)])
+    }
+
+    fn plan(pattern: &str) -> Plan {
+        Plan::of(&regex_syntax::parse(pattern).unwrap())
     }
 
     #[test]
     fn patterns_need_their_trigrams() {
-        check("Mutex", "mut tex ute");
-        check("(?i)mutex", "mut tex ute");
-        check(r"\bfoo\w+bar$", "bar foo");
-        check("ab[cd]e", "(abc|abd) (bce|bde)");
-        check("(foo|bar)x", "(arx|oox) (bar|foo)");
-        check("colou?r", "col olo (lor|our)");
+        assert_eq!(plan("Mutex"), each(b"mut ute tex"));
+        assert_eq!(plan("(?i)mutex"), each(b"mut ute tex"));
+        assert_eq!(plan(r"\bfoo\w+bar$"), each(b"foo bar"));
+        assert_eq!(plan("ab[cd]e"), Plan::all([either(b"abc", b"abd"), either(b"bce", b"bde")]));
+        assert_eq!(plan("(foo|bar)x"), Plan::all([either(b"foo", b"bar"), either(b"oox", b"arx")]));
+        assert_eq!(plan("colou?r"), Plan::all([each(b"col olo"), either(b"lor", b"our")]));
     }
 
     #[test]
     fn a_pattern_without_a_sure_trigram_scans() {
         for pattern in ["ab", "foo|x", r"\w+", "(foo)*", "a.b.c", ""] {
-            check(pattern, "");
+            assert_eq!(plan(pattern), Plan::EVERYTHING);
         }
     }
 
     #[test]
     fn folding_reaches_outside_ascii() {
-        check("(?i)abk", r"(abk|ab\xe2 b\xe2\x84 \xe2\x84\xaa)");
-        check("(?i)éa", r"(\xc3\x89a|\xc3\xa9a)");
+        assert_eq!(plan("(?i)abk"), either(b"abk", b"ab\xe2 b\xe2\x84 \xe2\x84\xaa"));
+        assert_eq!(plan("(?i)éa"), either("Éa".as_bytes(), "éa".as_bytes()));
     }
 }

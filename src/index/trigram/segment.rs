@@ -1,6 +1,6 @@
 //! One immutable, memory-mapped piece of the index, which names the files it holds and their stamps.
 //!
-//! Format 1, all numbers little-endian:
+//! Format 2, all numbers little-endian:
 //!
 //! | Part | Holds |
 //! |---|---|
@@ -20,13 +20,14 @@ use super::{Plan, Trigram};
 use crate::index::coverage::Reason;
 use crate::platform::{self, Stamp};
 
-const MAGIC: &[u8; 8] = b"cctxtri1";
+const MAGIC: &[u8; 8] = b"cctxtri2";
 const CHECKED_FROM: usize = MAGIC.len() + 4;
 const PARTS: usize = 5;
 const HEADER_BYTES: usize = CHECKED_FROM + 4 * PARTS;
 const FILE_BYTES: usize = 40;
 const BLOCK_BYTES: usize = 16;
 const TRIGRAM_BYTES: usize = 8;
+const SIGNPOST_STEP: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Content {
@@ -64,6 +65,8 @@ pub struct Segment {
     trigrams: Range<usize>,
     paths: Range<usize>,
     postings: Range<usize>,
+    /// Every so many of the trigrams, so that a look-up touches few pages of the map.
+    signposts: Vec<Trigram>,
 }
 
 impl Segment {
@@ -85,7 +88,19 @@ impl Segment {
         if !is_whole || end != map.len() {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        Ok(Self { location: location.to_owned(), stamp, map, files, blocks, trigrams, paths, postings })
+        let signposts =
+            map[trigrams.clone()].chunks(SIGNPOST_STEP * TRIGRAM_BYTES).map(|run| number(run, 0)).collect();
+        Ok(Self {
+            signposts,
+            location: location.to_owned(),
+            stamp,
+            map,
+            files,
+            blocks,
+            trigrams,
+            paths,
+            postings,
+        })
     }
 
     pub fn file_count(&self) -> usize {
@@ -125,9 +140,11 @@ impl Segment {
 
     pub(super) fn postings(&self, trigram: Trigram) -> &[u8] {
         let (records, _) = self.part(&self.trigrams).as_chunks::<TRIGRAM_BYTES>();
-        let Ok(index) = records.binary_search_by_key(&trigram, |record| number(record, 0)) else {
-            return &[];
-        };
+        let first =
+            self.signposts.partition_point(|signpost| *signpost <= trigram).saturating_sub(1) * SIGNPOST_STEP;
+        let near = &records[first..records.len().min(first + SIGNPOST_STEP)];
+        let Ok(place) = near.binary_search_by_key(&trigram, |record| number(record, 0)) else { return &[] };
+        let index = first + place;
         let end_of = |index: usize| number(&records[index], 4) as usize;
         self.part(&self.postings)
             .get(index.checked_sub(1).map_or(0, end_of)..end_of(index))

@@ -18,7 +18,8 @@ use crate::state::{self, Lock, State};
 
 const STORES: &str = "index";
 /// The folder's name carries the format version.
-const SEGMENTS: &str = "text-v1";
+const SEGMENTS: &str = "text-v2";
+const EARLIER_SEGMENTS: &str = "text-v1";
 const ROOT_FILE: &str = "root";
 const EXTENSION: &str = "segment";
 const UNFINISHED: &str = "unfinished-";
@@ -66,7 +67,7 @@ impl Store {
         files.par_iter().filter_map(open).collect()
     }
 
-    /// Waits to be the one process that writes segments, and clears away what a killed one left.
+    /// Waits to be the one process that writes segments, and clears away what a killed or an older one left.
     pub fn writer(&self, patience: Duration) -> Result<Writer> {
         let folder = self.folder(SEGMENTS)?;
         let lock = Lock::acquire(&folder.with_extension("lock"), patience)?;
@@ -74,6 +75,7 @@ impl Store {
             file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))
         };
         entries(&folder).filter(is_unfinished).for_each(|file| drop(fs::remove_file(file)));
+        let _ = fs::remove_dir_all(folder.with_file_name(EARLIER_SEGMENTS));
         Ok(Writer { folder, _lock: lock })
     }
 
