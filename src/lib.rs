@@ -25,5 +25,6 @@ mod state;
 mod testing;
 mod text;
 mod transcript;
+mod usage;
 
 pub use cli::main;

@@ -7,6 +7,7 @@ mod journal;
 mod options;
 mod probe;
 mod prompt;
+mod usage;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -48,6 +49,8 @@ enum Command {
     Probe(probe::Probe),
     /// Print cctx's instructions, or compress, compile or audit your own
     Prompt(prompt::PromptArgs),
+    /// Show what your agents spent, on what, and what cctx saved
+    Usage(usage::UsageArgs),
     #[command(flatten)]
     Code(code::Code),
     /// Keep and restore what an agent needs after its context is compacted
@@ -94,6 +97,7 @@ fn run(command: Command, options: &Options) -> Result<Output> {
     match command {
         Command::Probe(probe) => probe::run(probe, options),
         Command::Prompt(args) => prompt::run(&args, options),
+        Command::Usage(args) => usage::run(&args, options),
         Command::Code(command) => code::run(command, options),
         Command::Journal(command) => journal::run(command, options),
         Command::Hook(args) => Ok(hook::run(args, options)),

@@ -45,6 +45,12 @@ pub fn serve(env: Env, backend: Backend, budget: Budget) -> Result<()> {
     ended.map(drop).context(|| "the MCP server failed")
 }
 
+/// The bytes that the tools' names, descriptions and schemas take in a model's context.
+pub fn schema_bytes() -> usize {
+    let tools: Vec<_> = ROWS.iter().map(Row::tool).collect();
+    serde_json::to_string(&tools).map_or(0, |json| json.len())
+}
+
 struct Server {
     service: Arc<Service>,
     rows: Vec<&'static Row>,

@@ -16,15 +16,24 @@ pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
 }
 
 pub fn bytes(n: u64) -> String {
-    let mut size = n as f64;
-    for unit in ["B", "KB", "MB", "GB"] {
-        if size < 999.5 {
-            let decimals = usize::from(unit != "B" && size < 9.95);
-            return format!("{size:.decimals$} {unit}");
-        }
-        size /= 1000.0;
+    let (size, unit) = scaled(n, ["B", "KB", "MB", "GB", "TB"]);
+    format!("{size} {unit}")
+}
+
+/// `950`, `1.5k`, `77M`.
+pub fn amount(n: u64) -> String {
+    let (size, prefix) = scaled(n, ["", "k", "M", "B", "T"]);
+    format!("{size}{prefix}")
+}
+
+/// `n` in two or three digits, in the first of the units, each a thousand of the one before, that suits it.
+fn scaled(n: u64, units: [&'static str; 5]) -> (String, &'static str) {
+    let (mut size, mut unit) = (n as f64, 0);
+    while size >= 999.5 && unit + 1 < units.len() {
+        (size, unit) = (size / 1000.0, unit + 1);
     }
-    format!("{size:.1} TB")
+    let decimals = usize::from(unit > 0 && size < 9.95);
+    (format!("{size:.decimals$}"), units[unit])
 }
 
 pub fn duration(time: Duration) -> String {
@@ -53,6 +62,7 @@ mod tests {
         let counts = [count(1, "match"), count(2, "match"), count(0, "entry"), count(3, "key")];
         assert_eq!(counts, ["1 match", "2 matches", "0 entries", "3 keys"]);
         assert_eq!([999, 1500, 999_999, 25_000_000].map(bytes), ["999 B", "1.5 KB", "1.0 MB", "25 MB"]);
+        assert_eq!([950, 1500, 77_400_000].map(amount), ["950", "1.5k", "77M"]);
         let times = [12, 1500, 61_000, 3_660_000].map(Duration::from_millis).map(duration);
         assert_eq!(times, ["12ms", "1.5s", "1m01s", "1h01m"]);
     }

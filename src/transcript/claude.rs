@@ -49,6 +49,8 @@ struct Row<'a> {
     request_id: Text<'a>,
     message: Option<Message<'a>>,
     attachment: Option<Attachment<'a>>,
+    /// An attachment as the model saw it.
+    rendered: Text<'a>,
     data: Option<Box<Progress<'a>>>,
     #[serde(rename = "totalCostUSD")]
     total_cost_usd: Text<'a>,
@@ -133,9 +135,10 @@ pub fn parse(line: &str, out: &mut Emitter<'_>) -> Parsed {
     match &*kind {
         "user" => user(&row, out),
         "assistant" => assistant(&row, out),
-        "attachment" => row.attachment.iter().for_each(|attached| attachment(&record, attached, out)),
+        "attachment" => attachment(&row, out),
         "progress" => row.data.iter().for_each(|progress| relayed(progress, out)),
         "system" if row.subtype.get() == "compact_boundary" => out.emit(&record, Kind::Compaction),
+        "system" if row.subtype.get() == "microcompact_boundary" => out.emit(&record, Kind::Rewind),
         "system" => {}
         "cost-state" => {
             row.total_cost_usd.number().into_iter().for_each(|usd| out.emit("", Kind::ReportedUsd(usd)))
@@ -224,12 +227,13 @@ fn between<'t>(text: &'t str, open: &str, close: &str) -> Option<&'t str> {
     Some(text.split_once(open)?.1.split_once(close)?.0.trim())
 }
 
-fn attachment(record: &str, attachment: &Attachment<'_>, out: &mut Emitter<'_>) {
+fn attachment(row: &Row<'_>, out: &mut Emitter<'_>) {
+    let Some(attachment) = &row.attachment else { return };
     // What the user types while the agent works arrives as an attachment.
     if attachment.r#type.get() == "queued_command" {
-        out.emit_user_text(record, &attachment.prompt.get());
-    } else if attachment.content.size() > 0 {
-        out.emit(record, Kind::Injected(attachment.content));
+        out.emit_user_text(&row.uuid.get(), &attachment.prompt.get());
+    } else if let Some(text) = [row.rendered, attachment.content].into_iter().find(|text| text.size() > 0) {
+        out.emit(&row.uuid.get(), Kind::Injected(text));
     }
 }
 
@@ -239,7 +243,8 @@ fn assistant(row: &Row<'_>, out: &mut Emitter<'_>) {
         return;
     };
     let record = row.uuid.get();
-    requests(row, message, Role::Turn, out);
+    let is_compaction = out.origin.agent.as_ref().is_some_and(|agent| agent.starts_with("acompact"));
+    requests(row, message, if is_compaction { Role::Aside } else { Role::Turn }, out);
     let blocks = match &message.content {
         Some(Content::Text(text)) => return out.emit(&record, Kind::Reply(Text::plain(text))),
         Some(Content::Blocks(blocks)) => blocks,

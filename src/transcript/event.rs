@@ -62,7 +62,7 @@ pub enum Kind<'a> {
     Result(Outcome<'a>),
     /// The context was replaced by a summary.
     Compaction,
-    /// The conversation went back to an earlier point.
+    /// The context was cut back without a summary.
     Rewind,
     /// A model request. Clients restate one as it streams.
     Request(Request<'a>),
@@ -118,6 +118,18 @@ pub enum Copies<Id> {
     ByCounter(Id),
 }
 
+impl<Id> Copies<Id> {
+    pub fn map<To>(self, convert: impl FnOnce(Id) -> To) -> Copies<To> {
+        match self {
+            Self::ById => Copies::ById,
+            Self::ByMessage(id) => Copies::ByMessage(convert(id)),
+            Self::ByIdAndTime => Copies::ByIdAndTime,
+            Self::ByTimeAndTokens => Copies::ByTimeAndTokens,
+            Self::ByCounter(id) => Copies::ByCounter(convert(id)),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     /// The next step of its conversation.
@@ -132,11 +144,12 @@ pub enum Role {
     Sum { requests: u64, credits: f64 },
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Speed {
     #[default]
     Standard,
     Fast,
+    Ultrafast,
     Flex,
 }
 
@@ -144,6 +157,7 @@ impl Speed {
     pub(super) fn named(tier: &str) -> Self {
         match tier {
             "fast" | "priority" => Self::Fast,
+            "ultrafast" => Self::Ultrafast,
             "flex" | "batch" => Self::Flex,
             _ => Self::Standard,
         }
@@ -151,7 +165,7 @@ impl Speed {
 }
 
 /// Disjoint buckets, but for `reasoning`, which is part of `output`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tokens {
     pub input: u64,
     pub cache_read: u64,

@@ -107,6 +107,20 @@ impl Transcript {
         path.strip_suffix(".zst").unwrap_or(&path).to_owned()
     }
 
+    /// Text that changes whenever the transcript does.
+    pub fn stamp(&self) -> String {
+        let of = |path: &Path| {
+            let metadata = path.metadata().ok()?;
+            let modified =
+                metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+            Some(format!("{}:{} ", metadata.len(), modified.as_nanos()))
+        };
+        // A database's latest changes are in its write-ahead log.
+        let log =
+            (self.client == Client::OpenCode).then(|| of(&self.path.with_extension("db-wal"))).flatten();
+        of(&self.path).into_iter().chain(log).collect()
+    }
+
     fn first_folder(&self) -> Option<String> {
         let mut lines = Lines::open(&self.path).ok().filter(|_| self.client != Client::OpenCode)?;
         let mut cursor = Cursor { origin: origin_of(self), ..Cursor::default() };

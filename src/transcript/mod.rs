@@ -65,6 +65,14 @@ pub struct Cursor {
     codex: codex::State,
     copilot: copilot::State,
     opencode: opencode::State,
+    skipped: Skipped,
+}
+
+impl Cursor {
+    /// The lines that all the reads up to here left out.
+    pub fn skipped(&self) -> Skipped {
+        self.skipped
+    }
 }
 
 /// Lines that a read left out.
@@ -117,7 +125,10 @@ impl Transcript {
             Client::Gemini if self.is_document() => gemini::read_document(&self.path, &mut sink),
             _ => self.read_lines(cursor, &mut sink).context(|| "reading failed"),
         };
-        read.context(|| format!("cannot read {}", self.path.display()))
+        let skipped = read.context(|| format!("cannot read {}", self.path.display()))?;
+        cursor.skipped.unfinished = 0;
+        cursor.skipped.add(skipped);
+        Ok(skipped)
     }
 
     /// Hands `sink` at least the tool results that an earlier read found at `positions`, which ascend.

@@ -30,6 +30,7 @@ enum Form<'a> {
 struct Block<'a> {
     r#type: Text<'a>,
     text: Text<'a>,
+    content: Text<'a>,
 }
 
 impl<'a> Text<'a> {
@@ -52,8 +53,8 @@ impl<'a> Text<'a> {
                     _ => Cow::Borrowed(json),
                 },
                 (None, Some(blocks)) => {
-                    let texts = blocks.iter().filter(|block| block.text.is_present());
-                    Cow::Owned(texts.map(|block| block.text.get()).collect::<Vec<_>>().join("\n"))
+                    let texts = blocks.iter().map(Block::text).filter(|text| text.is_present());
+                    Cow::Owned(texts.map(Text::get).collect::<Vec<_>>().join("\n"))
                 }
                 (None, None) => Cow::Borrowed(json),
             },
@@ -70,6 +71,12 @@ impl<'a> Text<'a> {
                 (None, None) => json.len(),
             },
         }
+    }
+
+    /// Whether it holds `word`, which must be one that JSON never escapes.
+    pub fn mentions(self, word: &str) -> bool {
+        let (Form::Plain(text) | Form::Json(text)) = self.0;
+        text.contains(word)
     }
 
     /// Whether the record has the field, with a value other than null.
@@ -119,9 +126,13 @@ impl<'a> Text<'a> {
     }
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    fn text(&self) -> Text<'a> {
+        self.text.or(self.content)
+    }
+
     fn size(&self) -> usize {
-        if self.r#type.get().ends_with("image") { IMAGE_BYTES } else { self.text.size() }
+        if self.r#type.get().ends_with("image") { IMAGE_BYTES } else { self.text().size() }
     }
 }
 

@@ -19,3 +19,4 @@ mod sandbox;
 mod server;
 mod spools;
 mod table;
+mod usage;
