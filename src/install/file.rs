@@ -89,6 +89,13 @@ pub fn mentions_hook(path: &Path) -> bool {
     mentions(path, &["cctx hook", "cctx' hook"])
 }
 
+/// Whether the instruction file at `path` has an `@name` line for `other`, which lies beside it.
+pub fn imports(path: &Path, other: &Path) -> bool {
+    let name = other.file_name().filter(|_| path != other && path.parent() == other.parent());
+    let name = name.unwrap_or_default().to_string_lossy();
+    name.ends_with(".md") && mentions(path, &[&format!("@{name}"), &format!("@./{name}")])
+}
+
 fn mentions(path: &Path, needles: &[&str]) -> bool {
     let holds = |bytes: Vec<u8>| {
         needles.iter().any(|needle| memchr::memmem::find(&bytes, needle.as_bytes()).is_some())

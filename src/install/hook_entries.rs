@@ -7,6 +7,7 @@ use super::json;
 use super::piece::Launcher;
 use crate::clients::{Client, HookForm};
 use crate::error::Result;
+use crate::platform;
 
 /// Above the hook's own deadline, so that it is always the hook that gives up.
 const TIMEOUT_SECONDS: u64 = 15;
@@ -58,7 +59,8 @@ fn entry(client: Client, event: &str, matcher: &str, launcher: &Launcher) -> Val
         HookForm::Copilot => format!("hook {client} {event}"),
         _ => format!("hook {client}"),
     };
-    let command = format!("{program} {arguments}{GUARD}");
+    let is_for_posix_shell = platform::HAS_POSIX_SHELL || matches!(client, Client::Claude | Client::Copilot);
+    let command = format!("{program} {arguments}{}", if is_for_posix_shell { GUARD } else { "" });
     let powershell = format!("try {{ & '{}' {arguments} }} catch {{}}", launcher.program.replace('\'', "''"));
     let timeout = TIMEOUT_SECONDS;
     let mut entry = match client.profile().hook_form {

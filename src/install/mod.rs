@@ -35,6 +35,12 @@ pub struct Request {
 
 pub fn install(env: &Env, request: &Request) -> Result<Report> {
     let site = Site::new(env, request.scope)?;
+    if request.scope == Scope::Project
+        && env.home.as_deref().is_some_and(|home| file::is_same(home, &env.root))
+    {
+        return Err(Error::user("the home folder is not a project")
+            .hint("run this in a project, or add --scope user"));
+    }
     let clients = if request.clients.is_empty() { found_clients(env) } else { request.clients.clone() };
     if clients.is_empty() {
         return Err(Error::user("no agent client was found on this machine")
@@ -137,7 +143,11 @@ impl<'e> Site<'e> {
     fn wanted(&self, client: Client) -> Vec<(PathBuf, Piece)> {
         let choose = |(places, piece)| {
             let paths = self.paths(client, places);
-            Some((paths.iter().find(|path| path.exists()).or(paths.first())?.clone(), piece))
+            // A CLAUDE.md that imports AGENTS.md would load the block twice.
+            let imports = |path: &Path, other: &Path| other.is_file() && file::imports(path, other);
+            let is_usable =
+                |path: &&PathBuf| path.exists() && !paths.iter().any(|other| imports(path, other));
+            Some((paths.iter().find(is_usable).or(paths.first())?.clone(), piece))
         };
         Piece::of(client).into_iter().filter_map(choose).collect()
     }

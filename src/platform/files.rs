@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::env::path_variable;
 
+/// Whether other programs hand a command line to a POSIX shell.
+pub const HAS_POSIX_SHELL: bool = cfg!(unix);
+
 pub fn state_folder(home: Option<&Path>) -> Option<PathBuf> {
     user_folder("XDG_STATE_HOME", "LOCALAPPDATA", home.map(|home| home.join(".local/state")))
 }
@@ -46,6 +49,26 @@ pub fn temporary_folders() -> Vec<PathBuf> {
     #[cfg(not(unix))]
     let mut folders = vec![std::env::temp_dir().join("cctx")];
     folders.dedup();
+    folders
+}
+
+/// [`temporary_folders`], and those that a command would have chosen inside Claude Code's sandbox, whose
+/// `TMPDIR` no process outside it has.
+pub fn readable_temporary_folders() -> Vec<PathBuf> {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut folders = temporary_folders();
+    #[cfg(unix)]
+    {
+        let user = rustix::process::geteuid().as_raw();
+        let bases =
+            path_variable("CLAUDE_CODE_TMPDIR").into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
+        for sandbox in bases.map(|base| base.join(format!("claude-{user}"))) {
+            let folder = sandbox.join(format!("cctx-{user}"));
+            if !folders.contains(&folder) && is_private_folder(&sandbox) {
+                folders.push(folder);
+            }
+        }
+    }
     folders
 }
 

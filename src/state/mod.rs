@@ -38,8 +38,9 @@ impl State {
 
     /// Every existing copy of the store `name`, the primary one first.
     pub fn readable(&self, name: impl AsRef<Path>) -> Vec<PathBuf> {
-        let fallbacks =
-            platform::temporary_folders().into_iter().filter(|base| platform::is_private_folder(base));
+        let fallbacks = platform::readable_temporary_folders()
+            .into_iter()
+            .filter(|base| platform::is_private_folder(base));
         let bases = self.primary.clone().into_iter().chain(fallbacks.map(|base| self.fallback_in(&base)));
         bases.map(|base| base.join(&name)).filter(|store| store.exists()).collect()
     }

@@ -29,7 +29,7 @@ TIMEOUT_SECONDS = 900
 
 
 def fetch(name: str) -> Path:
-    """The client's program, installed at its pinned version without running any of its scripts."""
+    """The folder of the client's modules, installed at its pinned version without running any of its scripts."""
     driver = DRIVERS[name]
     folder = CACHE / driver.package.replace("/", "-")
     program, done = folder / "node_modules" / driver.program.format(platform=PLATFORM), folder / "complete"
@@ -47,7 +47,7 @@ def fetch(name: str) -> Path:
             done.touch()
     if not done.exists():
         sys.exit(f"could not install {driver.package} from npm")
-    return program
+    return folder / "node_modules"
 
 
 def build() -> Path:
@@ -61,41 +61,40 @@ def build() -> Path:
     return Path(next(filter(None, programs)))
 
 
-def inside(name: str, scope: str, program: Path, scratch: Path) -> None:
+def inside(name: str, scope: str, cctx: Path, modules: Path, scratch: Path) -> None:
     home = scratch / "home"
     project = home / "project"
     project.mkdir(parents=True)
-    seal.enter(scratch, home)
+    seal.enter(scratch, home, {"cctx": cctx, "node_modules": modules})
+    for alias in ("cctx", "pctx"):
+        (scratch / "bin" / alias).symlink_to(scratch / "cctx")
     path = os.pathsep.join([str(scratch / "bin"), "/usr/bin", "/bin"])
     env = {"HOME": str(home), "PATH": path, "TMPDIR": str(scratch / "tmp"), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
-    machine = Machine(home, project, env, Model())
+    machine, driver = Machine(home, project, env, Model()), DRIVERS[name]
     try:
-        scenario.run(name, scope, DRIVERS[name](machine, program), machine)
+        program = scratch / "node_modules" / driver.program.format(platform=PLATFORM)
+        scenario.run(name, scope, driver(machine, program), machine)
     finally:
         (scratch / "requests.json").write_text(json.dumps(machine.model.turns, indent=1))
 
 
 def test(name: str, scope: str, cctx: Path) -> bool:
-    program = fetch(name)
+    modules = fetch(name)
     # Not under the user's home, since clients read the settings of a project's parent folders.
     scratch = Path(tempfile.mkdtemp(prefix=f"cctx-{name}-", dir="/var/tmp"))
     (scratch / "bin").mkdir()
-    for alias, target in [("cctx", cctx), ("pctx", cctx), ("node", shutil.which("node")), ("git", shutil.which("git"))]:
-        (scratch / "bin" / alias).symlink_to(target or sys.exit(f"{alias} is not on PATH"))
-    started = time.monotonic()
-    command = [*seal.command(), sys.executable, "-B", __file__, "--inside", str(program), str(scratch)]
-    command += ["--scope", scope, name]
-    passed = (
-        subprocess.run(command, env={"PATH": "/usr/bin:/bin", "HOME": str(scratch)}, timeout=TIMEOUT_SECONDS).returncode
-        == 0
+    for tool in ("node", "git"):
+        (scratch / "bin" / tool).symlink_to(shutil.which(tool) or sys.exit(f"{tool} is not on PATH"))
+    arguments: list[str | Path] = [name, "--scope", scope, "--cctx", cctx, "--inside", modules, scratch]
+    env, started = {"PATH": "/usr/bin:/bin", "HOME": str(scratch)}, time.monotonic()
+    done = subprocess.run(
+        [*seal.command(), sys.executable, "-B", __file__, *arguments], env=env, timeout=TIMEOUT_SECONDS
     )
-    print(
-        f"{name}: {'ok' if passed else f'FAILED; its files are in {scratch}'} ({time.monotonic() - started:.0f}s)",
-        flush=True,
-    )
-    if passed:
+    verdict = f"FAILED; its files are in {scratch}" if done.returncode else "ok"
+    print(f"{name}: {verdict} ({time.monotonic() - started:.0f}s)", flush=True)
+    if done.returncode == 0:
         shutil.rmtree(scratch)
-    return passed
+    return done.returncode == 0
 
 
 def main() -> None:
@@ -108,7 +107,7 @@ def main() -> None:
     if unknown := set(arguments.clients) - set(DRIVERS):
         parser.error(f"no client {unknown.pop()}; there are: {', '.join(DRIVERS)}")
     if arguments.inside:
-        return inside(arguments.clients[0], arguments.scope, *arguments.inside)
+        return inside(arguments.clients[0], arguments.scope, arguments.cctx, *arguments.inside)
     cctx = (arguments.cctx or build()).resolve()
     results = [test(name, arguments.scope, cctx) for name in arguments.clients or DRIVERS]
     sys.exit(0 if all(results) else 1)

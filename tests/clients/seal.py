@@ -20,8 +20,8 @@ def command() -> list[str]:
     return ["unshare", *as_root, "--net", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc"]
 
 
-def enter(scratch: Path, home: Path) -> None:
-    """Finishes the seal from inside the namespaces."""
+def enter(scratch: Path, home: Path, tools: dict[str, Path]) -> None:
+    """Finishes the seal from inside the namespaces. Each of `tools` appears in `scratch` under its name."""
     if os.getpid() != 1:
         raise SystemExit("this is not inside the test's own namespaces")
     with socket.socket() as control:
@@ -39,4 +39,13 @@ def enter(scratch: Path, home: Path) -> None:
     (etc / "group").write_text("root:x:0:\n")
     (etc / "hosts").write_text("127.0.0.1 localhost\n")
     (scratch / "tmp").mkdir()
-    subprocess.run(["mount", "--bind", etc, "/etc"], check=True)
+    # They may be in /tmp, which is about to be covered.
+    for name, source in tools.items():
+        (scratch / name).mkdir() if source.is_dir() else (scratch / name).touch()
+        mount("--bind", source, scratch / name)
+    mount("--types", "tmpfs", "tmpfs", "/tmp")
+    mount("--bind", etc, "/etc")
+
+
+def mount(*arguments: str | Path) -> None:
+    subprocess.run(["mount", "--no-mtab", *arguments], check=True)

@@ -223,3 +223,16 @@ fn doctor_follows_an_installation_from_nothing_to_firing() {
         .shows("not strict JSON")
         .shows("payload is empty");
 }
+
+#[test]
+fn a_claude_md_that_imports_agents_md_is_not_given_the_block_again() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "@AGENTS.md\n");
+    sandbox.write("AGENTS.md", "Mine\n");
+    sandbox
+        .cctx(&["install", "--target", "claude,codex"])
+        .exits(0)
+        .shows("updated AGENTS.md")
+        .hides("CLAUDE.md");
+    sandbox.cctx(&["install", "--target", "claude", "--root", "../home"]).fails_with("not a project");
+}

@@ -161,6 +161,19 @@ fn an_entry_recorded_in_a_sandbox_reaches_the_next_block() {
     assert_eq!(entries(&sandbox).len(), 0);
 }
 
+#[cfg(unix)]
+#[test]
+fn so_does_one_from_claude_codes_sandbox_which_has_its_own_temporary_folder() {
+    use std::os::unix::fs::MetadataExt;
+    let sandbox = Sandbox::new();
+    let temporary = sandbox.temp.join(format!("claude-{}", sandbox.temp.metadata().unwrap().uid()));
+    std::fs::write(&sandbox.state, "").unwrap();
+    Run::of(sandbox.command(CCTX).env("TMPDIR", temporary).args(["journal", "record", "-s", "Retry twice"]))
+        .exits(0);
+    std::fs::remove_file(&sandbox.state).unwrap();
+    assert_holds(&Conversation::new(&sandbox, "s").compact(), &["Retry twice"], &[]);
+}
+
 #[test]
 fn sixteen_writers_some_killed_lose_no_acknowledged_entry() {
     let sandbox = Sandbox::new();

@@ -193,3 +193,17 @@ fn a_query_recalls_an_old_entry_and_every_budget_holds() {
         assert_eq!(json.json()["truncated"], true);
     }
 }
+
+#[test]
+fn an_old_prompt_that_bears_on_the_latest_is_recalled() {
+    let sandbox = Sandbox::new();
+    let mut conversation = Conversation::new(&sandbox, "s");
+    conversation.prompt("hi").prompt("Fix login").prompt("The staging database listens on port 5433");
+    (0..30).for_each(|n| _ = conversation.prompt(&format!("Look at widget {n}")));
+    let block = conversation.prompt("Migrate the staging database").prompt("yes, go ahead").compact();
+    assert_holds(
+        &block,
+        &["): Fix login\n", "): yes, go ahead\n", "- Migrate the staging", "port 5433"],
+        &[],
+    );
+}

@@ -4,6 +4,8 @@ use super::layout::{Item, Section, Style};
 use crate::journal::entry::{format_time, name};
 use crate::journal::{Entry, Kind};
 
+/// More of one kind than fit in a block, even when they are short.
+pub const MAX_ITEMS: usize = 80;
 pub const STATEMENT_BYTES: usize = 330;
 pub const BRIEF_BYTES: usize = 170;
 

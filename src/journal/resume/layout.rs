@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::journal::entry::flatten;
 use crate::text::budget::{self, Budget, clip};
 use crate::text::units;
 
@@ -57,7 +58,7 @@ impl Item {
     /// Stored text becomes one line that cannot close the block.
     pub fn new(text: &str, max_bytes: usize) -> Self {
         let head = &text[..text.floor_char_boundary(max_bytes.saturating_mul(4))];
-        let line = crate::journal::entry::flatten(head);
+        let line = flatten(head);
         let mut pieces = line.split('<');
         let mut safe = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {

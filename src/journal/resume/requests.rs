@@ -43,14 +43,21 @@ impl Requests {
             self.task.iter().map(|task| prose("Task", if self.latest.is_some() { 8 } else { 20 }, task)),
         );
         sections.extend(self.latest.iter().map(|latest| prose("Latest request", 14, latest)));
-        // The one just before often gives the latest its sense, however little it says.
-        let worth_showing =
-            self.earlier.iter().enumerate().filter(|(age, prompt)| *age == 0 || is_telling(prompt));
-        let items = worth_showing.take(MAX_EARLIER).map(|(_, prompt)| statement(prompt, BRIEF_BYTES));
+        let items = self.worth_showing().take(MAX_EARLIER).map(|prompt| statement(prompt, BRIEF_BYTES));
         let weight = if self.latest.as_ref().is_none_or(is_telling) { 3 } else { 8 };
         let earlier = list("Earlier requests, newest first", "request", weight, items.collect());
         sections.push(Section { total: self.total.saturating_sub(sections.len()), ..earlier });
         sections
+    }
+
+    /// The prompts that are too old for a section of their own.
+    pub fn older(&self) -> impl Iterator<Item = &Entry> {
+        self.worth_showing().skip(MAX_EARLIER)
+    }
+
+    /// The prompt just before often gives the latest its sense, however little it says.
+    fn worth_showing(&self) -> impl Iterator<Item = &Entry> {
+        self.earlier.iter().take(1).chain(self.earlier.iter().skip(1).filter(|prompt| is_telling(prompt)))
     }
 
     /// The words that say what the work is about.

@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use super::items::{BRIEF_BYTES, STATEMENT_BYTES, list, statement};
+use super::items::{BRIEF_BYTES, MAX_ITEMS, STATEMENT_BYTES, list, statement};
 use super::layout::{Item, Section, Style};
 use super::requests::Requests;
 use super::work;
@@ -16,8 +16,11 @@ use crate::text::rank;
 
 /// Far more of one kind than a block can hold.
 const READ_LIMIT: usize = 300;
+/// Recorded entries are recalled by relevance however old they are, so more of them are read.
+const RECORDED_READ_LIMIT: usize = 2000;
 /// What an agent said in passing is worth a few lines at most.
 const MAX_CAPTURED_DECISIONS: usize = 3;
+const MAX_RECALLED: usize = 2;
 /// A reply with these announces a step and reports nothing.
 const NARRATION: [&str; 4] = ["Let me", "let me", "I'll", "Now I"];
 
@@ -41,7 +44,7 @@ pub fn gather(journal: &Journal<'_>, session: Option<&str>, query: Option<&str>)
     ]);
     sections.push(match query {
         Some(query) => reader.found(query, &sections)?,
-        None => reader.recalled(&topic)?,
+        None => reader.recalled(&topic, &requests)?,
     });
     Ok(sections)
 }
@@ -54,7 +57,9 @@ struct Reader<'r> {
 impl Reader<'_> {
     /// Newest first.
     fn current(&self, filter: Filter<'_>) -> Result<Vec<Entry>> {
-        let mut entries = self.journal.newest(filter, READ_LIMIT)?;
+        let mut entries = self
+            .journal
+            .newest(filter, if filter.session == Some(PROJECT) { RECORDED_READ_LIMIT } else { READ_LIMIT })?;
         entries.retain(|entry| !entry.is_superseded && entry.pinned == filter.only_pinned);
         Ok(entries)
     }
@@ -113,6 +118,7 @@ impl Reader<'_> {
         typed.sort_by_key(|entry| (Reverse(entry.weight), entry.at, entry.text.len()));
         let typed = typed.chunk_by(|a, b| a.weight == b.weight).flat_map(from_both_ends);
         let items: Vec<Item> = in_turns(typed, recorded.iter())
+            .take(MAX_ITEMS)
             .map(|entry| Item { position: entry.at, ..statement(entry, STATEMENT_BYTES) })
             .collect();
         Ok(Section { total: total + recorded.len(), ..list("Standing constraints", "constraint", 30, items) })
@@ -141,7 +147,7 @@ impl Reader<'_> {
         let both = |read: &dyn Fn(Kind) -> Result<Vec<Entry>>| {
             let mut entries = [read(Kind::Decision)?, read(Kind::Rejected)?].concat();
             entries.sort_by_key(|entry| (entry.source == Source::Agent, Reverse(entry.at)));
-            Ok::<_, crate::error::Error>(entries)
+            Result::<_>::Ok(entries)
         };
         let (recorded, captured) = (both(&|kind| self.recorded(kind))?, both(&|kind| self.captured(kind))?);
         let items = by_relevance(&recorded, topic).map(|entry| statement(entry, STATEMENT_BYTES));
@@ -154,17 +160,21 @@ impl Reader<'_> {
         })
     }
 
-    /// Recorded notes, and the agent's own report that bears most on the task.
-    fn recalled(&self, topic: &str) -> Result<Section> {
-        let (notes, mut replies) = (self.recorded(Kind::Note)?, self.captured(Kind::Reply)?);
-        replies.retain(|reply| !NARRATION.iter().any(|words| reply.text.contains(words)));
-        replies.truncate(READ_LIMIT / 5);
-        let heads = replies.iter().map(|reply| &reply.text[..reply.text.floor_char_boundary(BRIEF_BYTES)]);
-        let best_reply =
-            rank::rank(topic, heads).first().map(|index| statement(&replies[*index], BRIEF_BYTES));
-        let items =
-            by_relevance(&notes, topic).map(|note| statement(note, STATEMENT_BYTES)).chain(best_reply);
-        Ok(list("Recalled", "note", if notes.is_empty() { 1 } else { 8 }, items.collect()))
+    /// Recorded notes, and the older prompts and reports that bear most on the work.
+    fn recalled(&self, topic: &str, requests: &Requests) -> Result<Section> {
+        let (notes, replies) = (self.recorded(Kind::Note)?, self.captured(Kind::Reply)?);
+        let is_report = |reply: &&Entry| !NARRATION.iter().any(|words| reply.text.contains(words));
+        let said: Vec<&Entry> =
+            requests.older().chain(replies.iter().filter(is_report).take(READ_LIMIT / 5)).collect();
+        let heads = said.iter().map(|entry| &entry.text[..entry.text.floor_char_boundary(BRIEF_BYTES)]);
+        let best = rank::rank(topic, heads)
+            .into_iter()
+            .take(MAX_RECALLED)
+            .map(|index| statement(said[index], BRIEF_BYTES));
+        let total = notes.len() + best.len();
+        let items = by_relevance(&notes, topic).map(|note| statement(note, STATEMENT_BYTES));
+        let weight = if notes.is_empty() { 2 } else { 8 };
+        Ok(Section { total, ..list("Recalled", "note", weight, in_turns(items, best).collect()) })
     }
 
     /// What answers a query that the caller gave, however old it is.
@@ -183,11 +193,14 @@ impl Reader<'_> {
     }
 }
 
-/// `entries`, which come newest first, with their rank for `topic` fused in.
+/// The best of `entries`, which come newest first, with their rank for `topic` fused in.
 fn by_relevance<'e>(entries: &'e [Entry], topic: &str) -> impl Iterator<Item = &'e Entry> + use<'e> {
     let by_age: Vec<usize> = (0..entries.len()).collect();
     let by_topic = rank::rank(topic, entries.iter().map(|entry| &entry.text));
-    rank::fuse(&[(2.0, &by_topic), (1.0, &by_age)]).into_iter().map(|(index, _)| &entries[index])
+    rank::fuse(&[(2.0, &by_topic), (1.0, &by_age)])
+        .into_iter()
+        .take(MAX_ITEMS)
+        .map(|(index, _)| &entries[index])
 }
 
 fn from_both_ends<T>(items: &[T]) -> impl Iterator<Item = &T> {

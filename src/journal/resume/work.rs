@@ -2,6 +2,7 @@
 //!
 //! Entries come newest first.
 
+use super::items::MAX_ITEMS;
 use super::layout::Item;
 use crate::env::Env;
 use crate::journal::Entry;
@@ -58,7 +59,7 @@ fn describe(env: &Env, failure: &Entry) -> Item {
 pub fn files(edits: &[Entry]) -> Vec<Item> {
     let scored =
         edits.iter().enumerate().map(|(age, edit)| ((edit.repeats as f32).sqrt() / (age as f32 + 2.0), edit));
-    best_first(scored).map(|edit| Item::new(&edit.text, usize::MAX)).collect()
+    best_first(scored).take(MAX_ITEMS).map(|edit| Item::new(&edit.text, usize::MAX)).collect()
 }
 
 /// The commands that are likeliest to be run again, for the bytes that they take.

@@ -6,7 +6,8 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use super::Store;
 use crate::error::Result;
-use crate::journal::entry::{Entry, Kind, PROJECT, name};
+use crate::journal::FIRST_TEMPORARY_ID;
+use crate::journal::entry::{Entry, Kind, PROJECT, flatten, name};
 
 const COLUMNS: &str =
     "id, fingerprint, session, kind, source, at, text, detail, spool, repeats, weight, passed_at, pinned";
@@ -45,17 +46,12 @@ impl<'f> Filter<'f> {
     }
 
     fn sql(&self) -> (String, Vec<Value>) {
+        // A former id has no index, so it is looked for only where there can be one.
+        let by_id = if self.id >= Some(FIRST_TEMPORARY_ID) { "? IN (id, former_id)" } else { "id = ?" };
         let conditions = [
             ("session = ?", self.session.map(|session| Value::Text(session.to_owned()))),
             ("kind = ?", self.kind.map(|kind| Value::Text(name(kind)))),
-            (
-                if self.id >= Some(crate::journal::FIRST_TEMPORARY_ID) {
-                    "? IN (id, former_id)"
-                } else {
-                    "id = ?"
-                },
-                self.id.map(Value::Integer),
-            ),
+            (by_id, self.id.map(Value::Integer)),
             ("fingerprint = ?", self.fingerprint.map(Value::Integer)),
         ];
         let asked = conditions.into_iter().filter_map(|(condition, value)| Some((condition, value?)));
@@ -174,7 +170,7 @@ impl Store {
     pub fn derived_from(&self, entry: &Entry) -> Result<Vec<Entry>> {
         let condition = "session != '' AND (text = ?1 OR (session = ?2 AND instr(?3, text) > 0
                          AND kind IN ('constraint', 'decision', 'rejected')))";
-        let flat = crate::journal::entry::flatten(&entry.text);
+        let flat = flatten(&entry.text);
         self.select(condition, vec![entry.text.clone().into(), entry.session.clone().into(), flat.into()])
     }
 
