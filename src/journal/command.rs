@@ -2,10 +2,14 @@
 //!
 //! This only reads commands, so it needs to be right for the usual ones and harmless for the rest.
 
+use super::entry::is_in;
+
 /// Programs that only look, or only set the stage. Their failures are answers, not faults.
-const LOOKS: &str = "[ awk cat cd command cut date diff du echo export fd file find grep head jq kill less ls lsof \
-    pgrep pkill printf ps pwd rg sed set sleep sort source . stat tail test tree true type wc which";
+const LOOKS: &str = "[ awk cat cctx cd command cut date diff du echo export fd file find grep head jq kill less ls lsof \
+    pctx pgrep pkill printf ps pwd rg sed set sleep sort source . stat tail test tree true type wc which";
 const GIT_LOOKS: &str = "blame branch diff grep log ls-files remote rev-parse show status";
+/// Their arguments may well be called `test` or `build`.
+const NEVER_CHECKS: &str = "chmod cp curl git mkdir mv rm touch";
 const WRAPPERS: &str = "bunx env exec nice nohup npx sudo time timeout";
 /// After one of these, the next word says what is run.
 const RUNNERS: &str = "-c -e -m compose exec run";
@@ -35,7 +39,10 @@ pub struct Command {
 
 /// A program and its arguments, without redirections, filters and wrappers.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Step(Vec<String>);
+pub struct Step {
+    words: Vec<String>,
+    purpose: Purpose,
+}
 
 impl Command {
     pub fn parse(line: &str) -> Self {
@@ -44,98 +51,93 @@ impl Command {
         // A heredoc's body is not commands.
         let line = line.find("<<").and_then(|at| Some(&line[..at + line[at..].find('\n')?])).unwrap_or(line);
         for (words, operator) in split(line) {
-            let count = command.steps.len();
-            match bare(&words) {
-                _ if is_filter => {}
-                [program, batch, rest @ ..] if program == "pctx" && batch == "batch" => {
-                    command.steps.extend(batched(rest))
-                }
-                [shell, flag, script]
-                    if shell.ends_with("sh") && flag.ends_with('c') && flag.starts_with('-') =>
-                {
-                    command.steps.extend(Self::parse(script).steps);
-                }
-                // What such a line is about is in its other steps.
-                [program, ..] if is_in("exit false", program) => {
-                    command.steps.push(Step(vec![line.to_owned()]))
-                }
-                words => command
-                    .steps
-                    .extend(Some(Step(words.to_vec())).filter(|step| step.purpose() != Purpose::Look)),
-            }
-            command.hides_status |= command.steps.len() > count && !matches!(operator, "&&" | "");
+            let steps = if is_filter { Vec::new() } else { steps_of(bare(&words), line) };
+            command.hides_status |= !steps.is_empty() && !matches!(operator, "&&" | "");
+            command.steps.extend(steps);
             is_filter = operator == "|";
         }
         command
     }
 
-    /// Whether the `passed` commands, between them, show that each step of this one would pass now.
-    pub fn is_settled_by<'c>(&self, passed: impl Iterator<Item = &'c Self> + Clone) -> bool {
-        let is_settled = |failed: &Step| {
-            passed.clone().flat_map(|command| &command.steps).any(|step| step.settles(failed))
-        };
-        !self.steps.is_empty() && self.steps.iter().all(is_settled)
+    /// Whether `passed` shows that this command would pass now. Its other steps only prepare its main one.
+    pub fn is_settled_by(&self, passed: &Self) -> bool {
+        self.main_step().is_some_and(|failed| passed.steps.iter().any(|step| step.settles(failed)))
     }
 
     pub fn purpose(&self) -> Purpose {
-        self.steps.iter().map(Step::purpose).max().unwrap_or(Purpose::Look)
+        self.main_step().map_or(Purpose::Look, |step| step.purpose)
+    }
+
+    /// The last of those that matter most.
+    fn main_step(&self) -> Option<&Step> {
+        self.steps.iter().max_by_key(|step| step.purpose)
     }
 }
 
 impl Step {
-    /// Whether this step passing shows that `failed` would pass now.
     fn settles(&self, failed: &Self) -> bool {
-        if failed.purpose() != Purpose::Check {
-            let naming = if failed.0.get(1).is_some_and(|word| is_in(RUNNERS, word)) { 3 } else { 2 };
-            return self.0.iter().take(naming).eq(failed.0.iter().take(naming));
+        let (own, theirs) = (&self.words, &failed.words);
+        if own.first() != theirs.first() {
+            return false;
         }
-        let is_within = |inner: &Self, outer: &Self| {
-            inner.0.iter().all(|word| outer.0.contains(word) || is_in(COSMETIC_FLAGS, word))
-        };
-        let names_files = |step: &Self| step.0.iter().skip(1).any(|word| word.contains(['/', '.']));
-        let runs_more_files = names_files(failed)
-            && is_within(failed, self)
-            && self.0.iter().all(|word| failed.0.contains(word) || word.contains(['/', '.']));
-        self.0.first() == failed.0.first()
-            && self.verb() == failed.verb()
-            && (is_within(self, failed) || runs_more_files)
-    }
-
-    fn purpose(&self) -> Purpose {
-        let Some(program) = self.0.first().map(|path| path.rsplit('/').next().unwrap_or(path)) else {
-            return Purpose::Look;
-        };
-        let subcommand = self.0.get(1).map_or("", String::as_str);
-        match program {
-            "git" if is_in(GIT_LOOKS, subcommand) => Purpose::Look,
-            "git" | "rm" | "mv" | "cp" | "mkdir" | "touch" | "chmod" | "curl" => Purpose::Other,
-            "cctx" | "pctx" => Purpose::Look,
-            _ if is_in(LOOKS, &self.0[0]) => Purpose::Look,
-            _ if self.verb().is_some() => Purpose::Check,
-            _ => Purpose::Other,
+        if failed.purpose != Purpose::Check {
+            let naming = if theirs.get(1).is_some_and(|word| is_in(RUNNERS, word)) { 3 } else { 2 };
+            return own.iter().take(naming).eq(theirs.iter().take(naming));
         }
-    }
-
-    /// The word that makes it a check, such as `test` in `npm run test:unit`.
-    fn verb(&self) -> Option<&str> {
-        let early = || {
-            let words = self.0.iter().filter(|word| !word.starts_with('-') && !word.contains(' ')).take(3);
-            words.flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()))
+        let is_file = |word: &String| word.contains(['/', '.']);
+        let runs_more_files = || {
+            theirs[1..].iter().any(is_file)
+                && extra(theirs, own).next().is_none()
+                && extra(own, theirs).all(is_file)
         };
-        let verb =
-            early().find(|part| is_in(CHECK_VERBS, part) || (is_in(CHECKERS, part) && *part != "make"));
-        verb.or_else(|| early().find(|part| *part == "make"))
+        (extra(own, theirs).next().is_none() || runs_more_files()) && verb(own) == verb(theirs)
     }
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+/// The `words` that `other` lacks and that change what runs.
+fn extra<'w>(words: &'w [String], other: &'w [String]) -> impl Iterator<Item = &'w String> {
+    words.iter().filter(|word| !other.contains(word) && !is_in(COSMETIC_FLAGS, word))
+}
+
+/// What one simple command of `line` does, beyond looking.
+fn steps_of(words: &[String], line: &str) -> Vec<Step> {
+    match words {
+        [program, batch, rest @ ..] if program == "pctx" && batch == "batch" => batched(rest),
+        [shell, flag, script] if shell.ends_with("sh") && flag.starts_with('-') && flag.ends_with('c') => {
+            Command::parse(script).steps
+        }
+        // Only the rest of the line says what such a step is about.
+        [program, ..] if is_in("exit false", program) => {
+            vec![Step { words: vec![line.to_owned()], purpose: Purpose::Other }]
+        }
+        _ => match purpose(words) {
+            Purpose::Look => Vec::new(),
+            purpose => vec![Step { words: words.to_vec(), purpose }],
+        },
+    }
+}
+
+fn purpose(words: &[String]) -> Purpose {
+    match words {
+        [] => Purpose::Look,
+        [program, ..] if is_in(LOOKS, program) => Purpose::Look,
+        [git, subcommand, ..] if git == "git" && is_in(GIT_LOOKS, subcommand) => Purpose::Look,
+        [program, ..] if is_in(NEVER_CHECKS, program) || verb(words).is_none() => Purpose::Other,
+        _ => Purpose::Check,
+    }
+}
+
+/// The word that makes a step a check, such as `test` in `npm run test:unit`.
+fn verb(words: &[String]) -> Option<&str> {
+    let early = words.iter().filter(|word| !word.starts_with('-') && !word.contains(' ')).take(3);
+    let mut parts = early.flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
+    parts.clone().find(|part| is_in(CHECK_VERBS, part)).or_else(|| parts.find(|part| is_in(CHECKERS, part)))
 }
 
 /// The steps of the commands that `pctx batch` was given.
 fn batched(arguments: &[String]) -> Vec<Step> {
     if let Some(at) = arguments.iter().position(|word| word == "--") {
-        return vec![Step(bare(&arguments[at + 1..]).to_vec())];
+        return steps_of(bare(&arguments[at + 1..]), "");
     }
     let is_command = |at: &usize| {
         let before = at.checked_sub(1).map_or("", |before| arguments[before].as_str());
@@ -194,7 +196,7 @@ mod tests {
     use super::*;
 
     fn settles(passed: &str, failed: &str) -> bool {
-        Command::parse(failed).is_settled_by([Command::parse(passed)].iter())
+        Command::parse(failed).is_settled_by(&Command::parse(passed))
     }
 
     #[test]
@@ -219,6 +221,7 @@ mod tests {
         assert!(settles("cargo test 2>&1 | tail -5", "cargo test"));
         assert!(settles("pytest -q", "pytest tests/test_a.py -k slow"));
         assert!(settles("mix test a_test.exs b_test.exs", "mix test a_test.exs"));
+        assert!(settles("cargo test", "cargo fmt && cargo test && git commit"));
         assert!(settles("git push --set-upstream origin x", "git push"));
         assert!(settles("pctx batch -- cargo test", "cargo test parser"));
     }

@@ -137,6 +137,11 @@ pub fn flatten(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `word` is one of a `list` that spaces part.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
 fn fingerprint(parts: &[&str]) -> i64 {
     Sha256::digest(parts.join("\0"))[..8].iter().fold(0, |number, byte| number << 8 | i64::from(*byte))
 }

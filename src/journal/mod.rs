@@ -158,7 +158,7 @@ impl<'e> Journal<'e> {
     }
 
     pub fn count(&self, filter: Filter<'_>) -> Result<usize> {
-        self.stores().map(|store| store.count(filter)).sum()
+        self.stores().map(|store| store.count(filter, usize::MAX)).sum()
     }
 
     /// Every known conversation, the last active first.

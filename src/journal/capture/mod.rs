@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use self::reduce::Batch;
 pub(super) use self::reduce::{CLOSED, IN_PROGRESS};
 pub use self::shell_output::ShellOutput;
+pub(super) use self::statements::SURE_RULE;
 use super::entry::now;
 use super::{Entry, Filter, Journal, Session};
 use crate::env::Env;

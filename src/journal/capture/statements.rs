@@ -15,6 +15,8 @@ const PROHIBITION: i64 = 4;
 const OBLIGATION: i64 = 3;
 const PREFERENCE: i64 = 1;
 const TYPED_BONUS: i64 = 3;
+/// The weight of any prohibition, and of any rule that was typed.
+pub const SURE_RULE: i64 = PREFERENCE + TYPED_BONUS;
 
 /// Lists are separated by `|`. An opener counts at the start of a clause, a phrase anywhere in a sentence.
 const FILLERS: &str =

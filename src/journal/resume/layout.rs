@@ -3,12 +3,12 @@
 //! Every section first gets its best item. After that, the section that has used the least for its weight
 //! takes its next one, so whatever a section leaves unused goes to the others by their weights.
 
-use std::collections::BTreeMap;
-
 use crate::journal::entry::flatten;
 use crate::text::budget::{self, Budget, clip};
 use crate::text::units;
 
+/// Counting further would take a time that grows with the journal.
+pub const COUNT_LIMIT: usize = 1000;
 const TAG: &str = "cctx_journal_state";
 /// Tags that end our block or the wrapper that a client puts around it.
 const GUARDED_TAGS: [&str; 5] = [TAG, "system", "hook_context", "untrusted_context", "function_results"];
@@ -33,6 +33,8 @@ pub struct Item {
     pub note: String,
     /// Items are chosen in the order given, and shown by this.
     pub position: i64,
+    /// It may not belong to its section, and has a third of the section's claim.
+    pub is_doubtful: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -107,7 +109,11 @@ impl Filling<'_> {
                     chosen.iter().map(|item| format!("{mark}{}{}\n", item.text, item.note)).collect();
                 format!("{title}:\n{lines}")
             }
-            Style::Paths if is_tight => format!("{title}: {}\n", by_folder(texts())),
+            Style::Paths if is_tight => {
+                let mut paths: Vec<&str> = texts().collect();
+                paths.sort_unstable();
+                format!("{title}: {}\n", by_folder(&paths).join(", "))
+            }
             Style::Paths => format!("{title}: {}\n", texts().collect::<Vec<_>>().join(", ")),
             Style::Prose => {
                 let text: String = texts().collect();
@@ -115,6 +121,12 @@ impl Filling<'_> {
                 format!("{title}: {text}{}\n", if is_cut { "…" } else { "" })
             }
         }
+    }
+
+    /// What it has used, for the weight of its next item.
+    fn load(&self) -> usize {
+        let is_doubtful = self.section.items.get(self.next).is_some_and(|item| item.is_doubtful);
+        self.bytes * if is_doubtful { 300 } else { 100 } / self.section.weight
     }
 
     fn shown(&self) -> usize {
@@ -145,9 +157,7 @@ fn fill(sections: &[Section], mut room: usize) -> Vec<Filling<'_>> {
         sections.iter().map(|section| Filling { section, chosen: Vec::new(), next: 0, bytes: 0 }).collect();
     take_first_items(&mut filling, &mut room);
     let is_open = |part: &&mut Filling<'_>| part.next < part.section.items.len();
-    while let Some(part) =
-        filling.iter_mut().filter(is_open).min_by_key(|part| part.bytes * 100 / part.section.weight)
-    {
+    while let Some(part) = filling.iter_mut().filter(is_open).min_by_key(|part| part.load()) {
         let item = &part.section.items[part.next];
         // Rendering is the cost here, and a path is the only item that can take less room than its text.
         let may_fit = item.text.len() <= room || (part.section.style == Style::Paths && room > 4);
@@ -187,9 +197,13 @@ fn frame(lead: &str, filled: &[Filling<'_>], is_tight: bool) -> Block {
     }
     let total = shown + missing.iter().map(|(_, count)| count).sum::<usize>();
     let missing: Vec<String> = missing.into_iter().map(|(noun, count)| units::count(count, noun)).collect();
+    let bound = if filled.iter().any(|part| part.section.total >= COUNT_LIMIT) { "at least " } else { "" };
     let (counts, left_out) = match missing.is_empty() {
         true => (String::new(), String::new()),
-        false => (format!(" {shown} of {total} shown."), format!("Left out: {}. ", missing.join(", "))),
+        false => (
+            format!(" {shown} of {bound}{total} shown."),
+            format!("Left out: {bound}{}. ", missing.join(", ")),
+        ),
     };
     Block {
         text: format!("<{TAG}>{counts}\n{lead}\n{body}{left_out}{WAY_TO_THE_REST}\n</{TAG}>\n"),
@@ -198,18 +212,20 @@ fn frame(lead: &str, filled: &[Filling<'_>], is_tight: bool) -> Block {
     }
 }
 
-/// `src/{a.rs,b.rs}, README.md`
-fn by_folder<'p>(paths: impl Iterator<Item = &'p str>) -> String {
-    let mut folders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for path in paths {
-        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-        folders.entry(folder).or_default().push(name);
-    }
-    let group = |(folder, names): (&str, Vec<&str>)| match (folder, &names[..]) {
-        ("", _) | (_, [_]) => format!("{folder}{}", names.join(", ")),
-        _ => format!("{folder}{{{}}}", names.join(",")),
+/// As a shell would expand them: `README.md`, `src/{a.rs,cli/{b.rs,c.rs}}`. The `paths` are sorted.
+fn by_folder(paths: &[&str]) -> Vec<String> {
+    let folder_length = |path: &str| path.find('/').map(|slash| slash + 1);
+    let share_folder =
+        |a: &&str, b: &&str| folder_length(a).is_some_and(|length| b.starts_with(&a[..length]));
+    let describe = |group: &[&str]| {
+        let (Some(length), 2..) = (folder_length(group[0]), group.len()) else { return group[0].to_owned() };
+        let inside: Vec<&str> = group.iter().map(|path| &path[length..]).collect();
+        match &by_folder(&inside)[..] {
+            [only] => format!("{}{only}", &group[0][..length]),
+            several => format!("{}{{{}}}", &group[0][..length], several.join(",")),
+        }
     };
-    folders.into_iter().map(group).collect::<Vec<_>>().join(", ")
+    paths.chunk_by(share_folder).map(describe).collect()
 }
 
 #[cfg(test)]
@@ -238,6 +254,12 @@ mod tests {
         let sections = [section("Files", Style::Paths, 1, &paths)];
         assert!(fit("", &sections, 2048).text.contains("a/long/folder/name/8.rs"));
         assert!(fit("", &sections, 200).text.contains("a/long/folder/name/{0.rs,1.rs,"));
+    }
+
+    #[test]
+    fn folders_nest() {
+        let paths = ["/etc/x", "a.md", "src/a.rs", "src/cli/b.rs", "src/cli/c.rs", "t/u/1", "t/u/2"];
+        assert_eq!(by_folder(&paths), ["/etc/x", "a.md", "src/{a.rs,cli/{b.rs,c.rs}}", "t/u/{1,2}"]);
     }
 
     proptest! {

@@ -2,7 +2,7 @@
 
 use super::items::{BRIEF_BYTES, list, note, statement};
 use super::layout::{Item, Section, Style};
-use crate::journal::Entry;
+use crate::journal::entry::{Entry, is_in};
 use crate::text::words;
 
 const PIECE_BYTES: usize = 110;
@@ -78,10 +78,6 @@ impl Requests {
 
 fn is_telling(prompt: &Entry) -> bool {
     words::words(&prompt.text).any(|word| !is_in(SMALL_TALK, word))
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// A prompt in pieces, so that it can have as much of the room as is spare.

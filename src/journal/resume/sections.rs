@@ -4,12 +4,14 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashSet;
+
 use super::items::{BRIEF_BYTES, MAX_ITEMS, STATEMENT_BYTES, list, statement};
-use super::layout::{Item, Section, Style};
+use super::layout::{COUNT_LIMIT, Item, Section, Style};
 use super::requests::Requests;
 use super::work;
 use crate::error::Result;
-use crate::journal::capture::{CLOSED, IN_PROGRESS};
+use crate::journal::capture::{CLOSED, IN_PROGRESS, SURE_RULE};
 use crate::journal::entry::Source;
 use crate::journal::{Entry, Filter, Journal, Kind, PROJECT};
 use crate::text::rank;
@@ -73,9 +75,11 @@ impl Reader<'_> {
     }
 
     /// In the order that they first came, which repeating one does not change.
-    fn earliest(&self, kind: Kind, limit: u32) -> Result<Vec<Entry>> {
+    fn earliest(&self, kind: Kind) -> Result<Vec<Entry>> {
         let Some(session) = self.session else { return Ok(Vec::new()) };
-        let mut entries = self.journal.collect(|store| store.earliest(Filter::of(session, kind), limit))?;
+        let mut entries =
+            self.journal.collect(|store| store.oldest(Filter::of(session, kind), READ_LIMIT))?;
+        entries.sort_by_key(|entry| entry.id);
         self.journal.mark_superseded(&mut entries)?;
         entries.retain(|entry| !entry.is_superseded);
         Ok(entries)
@@ -83,7 +87,9 @@ impl Reader<'_> {
 
     fn total(&self, kind: Kind, read: &[Entry]) -> Result<usize> {
         match self.session.filter(|_| read.len() == READ_LIMIT) {
-            Some(session) => self.journal.count(Filter::of(session, kind)),
+            Some(session) => {
+                self.journal.stores().map(|store| store.count(Filter::of(session, kind), COUNT_LIMIT)).sum()
+            }
             None => Ok(read.len()),
         }
     }
@@ -100,7 +106,7 @@ impl Reader<'_> {
 
     fn requests(&self) -> Result<Requests> {
         let newest = self.captured(Kind::Prompt)?;
-        Ok(Requests::new(&self.earliest(Kind::Prompt, 5)?, self.total(Kind::Prompt, &newest)?, newest))
+        Ok(Requests::new(&self.earliest(Kind::Prompt)?, self.total(Kind::Prompt, &newest)?, newest))
     }
 
     /// Among rules of one weight, the oldest and the newest take turns: summaries lose the one, and the
@@ -108,18 +114,19 @@ impl Reader<'_> {
     fn constraints(&self) -> Result<Section> {
         let (recorded, newest) = (self.recorded(Kind::Constraint)?, self.captured(Kind::Constraint)?);
         let total = self.total(Kind::Constraint, &newest)?;
-        let mut typed = if total > newest.len() {
-            self.earliest(Kind::Constraint, READ_LIMIT as u32)?
-        } else {
-            Vec::new()
-        };
-        typed.retain(|old| newest.iter().all(|entry| entry.id != old.id));
+        let mut typed = self.earliest(Kind::Constraint)?;
+        let known: HashSet<i64> = newest.iter().map(|entry| entry.id).collect();
+        typed.retain(|old| !known.contains(&old.id));
         typed.extend(newest);
         typed.sort_by_key(|entry| (Reverse(entry.weight), entry.at, entry.text.len()));
         let typed = typed.chunk_by(|a, b| a.weight == b.weight).flat_map(from_both_ends);
         let items: Vec<Item> = in_turns(typed, recorded.iter())
             .take(MAX_ITEMS)
-            .map(|entry| Item { position: entry.at, ..statement(entry, STATEMENT_BYTES) })
+            .map(|entry| Item {
+                position: entry.at,
+                is_doubtful: entry.source != Source::Recorded && entry.weight < SURE_RULE,
+                ..statement(entry, STATEMENT_BYTES)
+            })
             .collect();
         Ok(Section { total: total + recorded.len(), ..list("Standing constraints", "constraint", 30, items) })
     }

@@ -24,11 +24,11 @@ pub fn open_failures(env: &Env, failures: &[Entry], commands: &[Entry]) -> Vec<I
     let mut newer: Vec<Command> = Vec::new();
     let is_open = |failure: &&Entry| {
         let command = Command::parse(&failure.text);
-        let later = || passed.iter().filter(|(entry, _)| entry.passed_at > failure.at);
-        let is_settled = later().any(|(entry, _)| entry.text == failure.text)
-            || command.is_settled_by(later().map(|(_, passed)| passed));
+        let mut later = passed.iter().filter(|(entry, _)| entry.passed_at > failure.at);
+        let is_settled =
+            later.any(|(entry, passed)| entry.text == failure.text || command.is_settled_by(passed));
         let is_restated = match command.purpose() {
-            Purpose::Other => command.is_settled_by(newer.iter()),
+            Purpose::Other => newer.iter().any(|other| command.is_settled_by(other)),
             _ => newer.iter().any(|other| other.steps == command.steps),
         };
         let commands_since = commands.partition_point(|entry| entry.at > failure.at);

@@ -64,54 +64,34 @@ impl<'f> Filter<'f> {
 impl Store {
     /// Adds `entry`, or notes that it happened again. An id that it already has is kept as its former one.
     pub fn put(&self, entry: &Entry) -> Result<()> {
-        let Entry {
-            id,
-            fingerprint,
-            session,
-            at,
-            text,
-            detail,
-            spool,
-            repeats,
-            weight,
-            passed_at,
-            pinned,
-            ..
-        } = entry;
-        let (kind, source) = (name(entry.kind), name(entry.source));
         let values = params![
-            fingerprint,
-            session,
-            kind,
-            source,
-            at,
-            text,
-            detail,
-            spool,
-            repeats,
-            weight,
-            passed_at,
-            pinned,
-            id
+            entry.fingerprint,
+            entry.session,
+            name(entry.kind),
+            name(entry.source),
+            entry.at,
+            entry.text,
+            entry.detail,
+            entry.spool,
+            entry.repeats,
+            entry.weight,
+            entry.passed_at,
+            entry.pinned,
+            entry.id
         ];
-        self.run(|connection| connection.prepare_cached(UPSERT)?.execute(values).map(drop))
+        self.execute(UPSERT, values)
     }
 
     /// Up to `limit` entries, newest first.
     pub fn newest(&self, filter: Filter<'_>, limit: usize) -> Result<Vec<Entry>> {
-        let (condition, mut values) = filter.sql();
-        values.push(i64::try_from(limit).unwrap_or(i64::MAX).into());
-        self.select(&format!("{condition} ORDER BY at DESC, id DESC LIMIT ?"), values)
+        let (condition, values) = filter.sql();
+        self.select(&format!("{condition} ORDER BY at DESC, id DESC {}", sql_limit(limit)), values)
     }
 
-    /// Up to `limit` entries in the order that they were first stored.
-    pub fn earliest(&self, filter: Filter<'_>, limit: u32) -> Result<Vec<Entry>> {
-        let (condition, mut values) = filter.sql();
-        values.push(limit.into());
-        self.select(
-            &format!("id IN (SELECT id FROM entries WHERE {condition} ORDER BY id LIMIT ?) ORDER BY id"),
-            values,
-        )
+    /// Up to `limit` entries, oldest first.
+    pub fn oldest(&self, filter: Filter<'_>, limit: usize) -> Result<Vec<Entry>> {
+        let (condition, values) = filter.sql();
+        self.select(&format!("{condition} ORDER BY at, id {}", sql_limit(limit)), values)
     }
 
     /// Hands `each` the id and the searchable text of every entry, the latest stored first.
@@ -128,9 +108,11 @@ impl Store {
         })
     }
 
-    pub fn count(&self, filter: Filter<'_>) -> Result<usize> {
+    /// Stops counting at `limit`.
+    pub fn count(&self, filter: Filter<'_>, limit: usize) -> Result<usize> {
         let (condition, values) = filter.sql();
-        let sql = format!("SELECT count(*) FROM entries WHERE {condition}");
+        let sql =
+            format!("SELECT count(*) FROM (SELECT 1 FROM entries WHERE {condition} {})", sql_limit(limit));
         let count: u32 =
             self.run(|connection| connection.query_row(&sql, params_from_iter(values), |row| row.get(0)))?;
         Ok(count as usize)
@@ -187,7 +169,7 @@ impl Store {
         if self.run(|connection| connection.query_row(sql, [most], |_| Ok(())).optional())?.is_none() {
             return Ok(());
         }
-        let project = self.count(Filter { session: Some(PROJECT), ..Filter::default() })?;
+        let project = self.count(Filter { session: Some(PROJECT), ..Filter::default() }, usize::MAX)?;
         let total: i64 = self
             .run(|connection| connection.query_row("SELECT count(*) FROM entries", [], |row| row.get(0)))?;
         let excess = total - project as i64 - most;
@@ -220,6 +202,10 @@ impl Store {
     pub(super) fn execute(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
         self.run(|connection| connection.prepare_cached(sql)?.execute(values).map(drop))
     }
+}
+
+fn sql_limit(limit: usize) -> String {
+    format!("LIMIT {}", i64::try_from(limit).unwrap_or(-1))
 }
 
 fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
