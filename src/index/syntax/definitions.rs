@@ -54,6 +54,8 @@ impl Finder<'_> {
             }
             Role::Defines(rule) => match rule.apply(node, self.source) {
                 Some(found) if found.kind.is_value() && node.start_byte() < self.local_until => {}
+                // What the parser makes of the wreck of an error is worse than a guess from the layout.
+                Some(_) if node.has_error() && ancestors.iter().any(Node::is_error) => {}
                 Some(found) => self.add(found, ancestors),
                 None => {}
             },
@@ -115,6 +117,7 @@ impl Finder<'_> {
             ),
             header: self.layout.lines_of(&header),
             name_line,
+            name_start,
             name_columns: column..column + found.name.byte_range().len(),
             span,
             parent: None,

@@ -7,6 +7,7 @@ use tree_sitter::Node;
 use tree_sitter_language::LanguageFn;
 
 use super::Kind;
+use super::references::Binding;
 
 pub struct Grammar {
     pub parser: LanguageFn,
@@ -23,6 +24,7 @@ pub struct Grammar {
     pub item_macro: Option<&'static str>,
     /// Blanks out what would derail the parser. Every byte keeps its position.
     pub prepare: fn(&str) -> Cow<'_, str>,
+    pub binding: Binding,
 }
 
 /// What the walk does at a kind of node.
@@ -47,6 +49,7 @@ impl Grammar {
             closures: &[],
             item_macro: None,
             prepare: |source| Cow::Borrowed(source),
+            binding: Binding::NONE,
         }
     }
 
@@ -135,13 +138,15 @@ pub struct Definition<'tree> {
 }
 
 /// The node at `path` below `node`. Steps are joined by `/` and alternatives by `|`. A step is a
-/// field, else the first child of that kind; `*` is the first named child and `.` the node itself.
+/// field, else the first child of that kind; `*` and `$` are the first and last named child, and `.` is
+/// the node itself.
 pub fn follow<'tree>(node: Node<'tree>, path: &str) -> Option<Node<'tree>> {
     path.split('|').find_map(|way| {
         way.split('/').try_fold(node, |node, step| match step {
             "" => None,
             "." => Some(node),
             "*" => node.named_child(0),
+            "$" => node.named_child(node.named_child_count().checked_sub(1)? as u32),
             _ => node
                 .child_by_field_name(step)
                 .or_else(|| node.children(&mut node.walk()).find(|child| child.kind() == step)),

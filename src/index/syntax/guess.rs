@@ -94,6 +94,7 @@ fn symbol_at(number: u32, source: &str, layout: &Layout) -> Option<Symbol> {
         lines: LineRange::new(layout.lead_start(number), end),
         header: layout.lines_of(&header),
         name_line: number,
+        name_start: bytes.start + name.start,
         name_columns: name,
         span,
         parent: None,

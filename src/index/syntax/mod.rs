@@ -11,6 +11,7 @@ mod layout;
 mod lookup;
 mod markdown;
 mod parse;
+pub mod references;
 mod signature;
 mod symbol;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use self::languages::Language;
 use self::layout::Layout;
 pub use self::lookup::Toc;
 use self::parse::Parsed;
+use self::references::References;
 pub use self::symbol::{Kind, LineRange, Symbol};
 
 /// Deeper symbols are dropped, so that hostile nesting cannot make qualified names grow without end.
@@ -50,6 +52,15 @@ impl Outline {
     pub fn parse(path: &str, source: &str) -> Self {
         let language = Language::of(path, source);
         Self::of(language, &Parsed::new(language, source), source)
+    }
+
+    /// The outline, and the names that the file uses.
+    pub fn with_references(path: &str, source: &str) -> (Self, References) {
+        let language = Language::of(path, source);
+        let parsed = Parsed::new(language, source);
+        let outline = Self::of(language, &parsed, source);
+        let references = References::find(&parsed, &outline.symbols, source);
+        (outline, references)
     }
 
     fn of(language: Option<&Language>, parsed: &Parsed, source: &str) -> Self {

@@ -44,8 +44,8 @@ fn line_end(bytes: &[u8], from: usize) -> usize {
 /// `written` on one line of bounded length, without the sign that opens its body.
 pub fn one_line(written: &str) -> String {
     let mut line = String::new();
-    let code = written.lines().map(|text| text.split(" // ").next().unwrap_or(text).trim_start());
-    for word in code.filter(|text| !text.starts_with("//")).flat_map(str::split_whitespace) {
+    let code = written.lines().map(|text| before_comment(text).trim_start());
+    for word in code.flat_map(str::split_whitespace) {
         if word.starts_with([')', ']']) {
             line.truncate(line.trim_end_matches(',').len());
         } else if !line.is_empty() && !line.ends_with(['(', '[']) {
@@ -57,4 +57,9 @@ pub fn one_line(written: &str) -> String {
         }
     }
     clip(line.trim_end_matches([' ', '{', ':', ';', ',', '\\']), MAX_BYTES).into_owned()
+}
+
+fn before_comment(line: &str) -> &str {
+    let ends = [" // ", "\t// ", "  # "].iter().filter_map(|mark| line.find(mark));
+    &line[..ends.min().unwrap_or(line.len())]
 }

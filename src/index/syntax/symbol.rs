@@ -96,9 +96,14 @@ pub struct Symbol {
     pub header: LineRange,
     pub name_line: u32,
     /// The bytes of the name within its line.
+    #[serde(skip)]
     pub name_columns: Range<usize>,
+    /// Where the name starts within the file.
+    #[serde(skip)]
+    pub(super) name_start: usize,
     /// The bytes of the definition within the file.
-    pub span: Range<usize>,
+    #[serde(skip)]
+    pub(super) span: Range<usize>,
     /// The position of the symbol around it in the outline.
     pub parent: Option<usize>,
     /// Whether it only announces something whose body is elsewhere.
@@ -108,6 +113,30 @@ pub struct Symbol {
 impl Symbol {
     pub fn qualified_name(&self) -> String {
         join(&self.container, &self.name)
+    }
+
+    /// The name of what it directly belongs to; empty at the top.
+    pub fn owner(&self) -> &str {
+        self.container.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// Its name, after its owner's if it is a member.
+    pub fn short_name(&self) -> String {
+        if self.kind == Kind::Method || self.kind.is_member() {
+            join(self.owner(), &self.name)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    /// Its signature, after its owner's name if it is a member and the signature does not tell.
+    pub fn title(&self) -> String {
+        let is_member = self.kind == Kind::Method || self.kind.is_member();
+        let before_name = self.signature.split(&self.name).next().unwrap_or_default();
+        match self.owner() {
+            owner if is_member && !before_name.contains(owner) => format!("{owner}: {}", self.signature),
+            _ => self.signature.clone(),
+        }
     }
 
     /// Whether `wanted` is its name or the end of its qualified name, with any language's separator.

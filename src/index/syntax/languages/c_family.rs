@@ -8,6 +8,7 @@ use tree_sitter::Node;
 
 use crate::index::syntax::Kind::*;
 use crate::index::syntax::grammar::{Definition, Grammar, Rule, bare_type, follow, rule, text};
+use crate::index::syntax::references::{Binding, binds, imports};
 
 pub static C: Grammar = grammar(tree_sitter_c::LANGUAGE);
 pub static CPP: Grammar = grammar(tree_sitter_cpp::LANGUAGE);
@@ -16,9 +17,23 @@ const fn grammar(parser: tree_sitter_language::LanguageFn) -> Grammar {
     let mut grammar = Grammar::new(parser, DEFINITIONS);
     grammar.wrappers = &["template_declaration"];
     grammar.opaque = &["compound_statement", "parameter_list", "initializer_list", "friend_declaration"];
+    grammar.binding = BINDING;
     grammar.prepare = without_annotations;
     grammar
 }
+
+const BINDING: Binding = Binding {
+    scopes: &["function_definition", "compound_statement", "field_declaration", "lambda_expression"],
+    binders: &[
+        binds("parameter_declaration", "declarator"),
+        binds("optional_parameter_declaration", "declarator"),
+        binds("declaration", "declarator").to("declarator/value"),
+        binds("for_range_loop", "declarator").to("right"),
+    ],
+    imports: &[("preproc_include", imports::include)],
+    bases: &["base_class_clause"],
+    has_bare_calls: false,
+};
 
 const DEFINITIONS: &[Rule] = &[
     rule("function_definition", Function).named_by("declarator").refined(declared),

@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use crate::index::syntax::Kind::*;
 use crate::index::syntax::grammar::{Definition, Grammar, Rule, follow, rule, text};
+use crate::index::syntax::references::{Binding, binds, imports};
 
 pub static JAVASCRIPT: Grammar = grammar(tree_sitter_javascript::LANGUAGE);
 pub static TYPESCRIPT: Grammar = grammar(tree_sitter_typescript::LANGUAGE_TYPESCRIPT);
@@ -11,6 +12,7 @@ pub static TSX: Grammar = grammar(tree_sitter_typescript::LANGUAGE_TSX);
 
 const fn grammar(parser: tree_sitter_language::LanguageFn) -> Grammar {
     let mut grammar = Grammar::new(parser, DEFINITIONS);
+    grammar.binding = BINDING;
     grammar.attributes = &["decorator"];
     grammar.wrappers =
         &["export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration"];
@@ -25,6 +27,39 @@ const fn grammar(parser: tree_sitter_language::LanguageFn) -> Grammar {
     ];
     grammar
 }
+
+const BINDING: Binding = Binding {
+    scopes: &[
+        "function_declaration",
+        "function_expression",
+        "generator_function_declaration",
+        "arrow_function",
+        "method_definition",
+        "function_signature",
+        "method_signature",
+        "function_type",
+        "statement_block",
+        "for_in_statement",
+        "catch_clause",
+    ],
+    binders: &[
+        binds("formal_parameters", "."),
+        binds("required_parameter", "pattern"),
+        binds("optional_parameter", "pattern"),
+        binds("arrow_function", "parameter"),
+        binds("catch_clause", "parameter"),
+        binds("variable_declarator", "name").to("value"),
+        binds("for_in_statement", "left").to("right"),
+        binds("assignment_expression", "left").to("right"),
+    ],
+    imports: &[
+        ("import_statement", imports::javascript),
+        ("export_statement", imports::javascript),
+        ("variable_declarator", imports::require),
+    ],
+    bases: &["class_heritage", "extends_type_clause"],
+    has_bare_calls: false,
+};
 
 const DEFINITIONS: &[Rule] = &[
     rule("function_declaration", Function),

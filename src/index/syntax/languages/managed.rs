@@ -3,8 +3,23 @@
 use super::native::prototype_unless_body;
 use crate::index::syntax::Kind::*;
 use crate::index::syntax::grammar::{Definition, Grammar, follow, rule};
+use crate::index::syntax::references::{Binding, binds, imports};
 
 pub static JAVA: Grammar = Grammar {
+    binding: Binding {
+        scopes: &["method_declaration", "constructor_declaration", "lambda_expression", "block"],
+        binders: &[
+            binds("formal_parameter", "name"),
+            binds("catch_formal_parameter", "name"),
+            binds("local_variable_declaration", "declarator").to("declarator/value"),
+            binds("enhanced_for_statement", "name").to("value"),
+            binds("resource", "name").to("value"),
+            binds("lambda_expression", "parameters"),
+        ],
+        imports: &[("import_declaration", imports::dotted)],
+        bases: &["superclass", "super_interfaces", "extends_interfaces"],
+        has_bare_calls: false,
+    },
     attributes: &["annotation", "marker_annotation"],
     ..Grammar::new(
         tree_sitter_java::LANGUAGE,
@@ -24,6 +39,16 @@ pub static JAVA: Grammar = Grammar {
 };
 
 pub static KOTLIN: Grammar = Grammar {
+    binding: Binding {
+        scopes: &["function_declaration", "lambda_literal"],
+        binders: &[
+            binds("parameter", "identifier"),
+            binds("property_declaration", "variable_declaration/identifier").to("$"),
+        ],
+        imports: &[("import", imports::dotted)],
+        bases: &["delegation_specifier"],
+        has_bare_calls: false,
+    },
     attributes: &["annotation"],
     closures: &["lambda_literal", "anonymous_initializer", "secondary_constructor", "getter", "setter"],
     ..Grammar::new(
@@ -40,6 +65,25 @@ pub static KOTLIN: Grammar = Grammar {
 };
 
 pub static CSHARP: Grammar = Grammar {
+    binding: Binding {
+        scopes: &[
+            "method_declaration",
+            "constructor_declaration",
+            "local_function_statement",
+            "lambda_expression",
+            "block",
+        ],
+        binders: &[
+            binds("parameter", "name"),
+            binds("variable_declaration", "variable_declarator").to("variable_declarator/$"),
+            binds("foreach_statement", "left").to("right"),
+            binds("declaration_expression", "name"),
+            binds("declaration_pattern", "name"),
+        ],
+        imports: &[("using_directive", imports::csharp)],
+        bases: &["base_list"],
+        has_bare_calls: false,
+    },
     attributes: &["attribute_list"],
     ..Grammar::new(
         tree_sitter_c_sharp::LANGUAGE,

@@ -2,8 +2,30 @@
 
 use crate::index::syntax::Kind::*;
 use crate::index::syntax::grammar::{Definition, Grammar, bare_type, follow, rule, text};
+use crate::index::syntax::references::{Binding, binds, imports};
 
 pub static RUST: Grammar = Grammar {
+    binding: Binding {
+        scopes: &[
+            "function_item",
+            "function_signature_item",
+            "block",
+            "closure_expression",
+            "match_arm",
+            "for_expression",
+        ],
+        binders: &[
+            binds("parameter", "pattern"),
+            binds("let_declaration", "pattern").to("value"),
+            binds("let_condition", "pattern").to("value"),
+            binds("for_expression", "pattern").to("value"),
+            binds("closure_parameters", "."),
+            binds("match_arm", "pattern/*"),
+        ],
+        imports: &[("use_declaration", imports::rust)],
+        bases: &["impl_item", "trait_bounds"],
+        has_bare_calls: false,
+    },
     attributes: &["attribute_item"],
     opaque: &["token_tree"],
     item_macro: Some("macro_invocation"),
@@ -30,6 +52,26 @@ pub static RUST: Grammar = Grammar {
 };
 
 pub static GO: Grammar = Grammar {
+    binding: Binding {
+        scopes: &[
+            "function_declaration",
+            "method_declaration",
+            "method_elem",
+            "func_literal",
+            "function_type",
+            "block",
+        ],
+        binders: &[
+            binds("parameter_declaration", "name"),
+            binds("variadic_parameter_declaration", "name"),
+            binds("var_spec", "name").to("value"),
+            binds("short_var_declaration", "left").to("right"),
+            binds("range_clause", "left"),
+        ],
+        imports: &[("import_spec", imports::go)],
+        bases: &["field_declaration", "type_elem"],
+        has_bare_calls: false,
+    },
     wrappers: &["type_declaration", "const_declaration", "var_declaration"],
     opaque: &["block", "parameter_list"],
     ..Grammar::new(
@@ -48,6 +90,16 @@ pub static GO: Grammar = Grammar {
 };
 
 pub static SWIFT: Grammar = Grammar {
+    binding: Binding {
+        scopes: &["function_declaration", "init_declaration", "lambda_literal"],
+        binders: &[
+            binds("parameter", "simple_identifier"),
+            binds("property_declaration", "name").to("value"),
+        ],
+        imports: &[],
+        bases: &["inheritance_specifier"],
+        has_bare_calls: false,
+    },
     attributes: &["attribute"],
     closures: &["lambda_literal", "computed_property"],
     ..Grammar::new(

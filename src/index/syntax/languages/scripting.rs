@@ -3,8 +3,40 @@
 use super::native::prototype_unless_body;
 use crate::index::syntax::Kind::*;
 use crate::index::syntax::grammar::{Definition, Grammar, follow, rule, text};
+use crate::index::syntax::references::{Binding, binds, imports};
 
 pub static PYTHON: Grammar = Grammar {
+    binding: Binding {
+        scopes: &[
+            "module",
+            "function_definition",
+            "lambda",
+            "list_comprehension",
+            "set_comprehension",
+            "dictionary_comprehension",
+            "generator_expression",
+        ],
+        binders: &[
+            binds("parameters", "."),
+            binds("lambda_parameters", "."),
+            binds("typed_parameter", "*"),
+            binds("default_parameter", "name"),
+            binds("typed_default_parameter", "name"),
+            binds("assignment", "left").to("right"),
+            binds("named_expression", "name").to("value"),
+            binds("for_statement", "left").to("right"),
+            binds("for_in_clause", "left").to("right"),
+            // These use their variable before the clause that declares it.
+            binds("list_comprehension", "for_in_clause/left"),
+            binds("set_comprehension", "for_in_clause/left"),
+            binds("dictionary_comprehension", "for_in_clause/left"),
+            binds("generator_expression", "for_in_clause/left"),
+            binds("as_pattern", "alias").to("*"),
+        ],
+        imports: &[("import_statement", imports::python), ("import_from_statement", imports::python)],
+        bases: &["class_definition"],
+        has_bare_calls: false,
+    },
     attributes: &["decorator"],
     closures: &["for_statement", "while_statement", "with_statement"],
     ..Grammar::new(
@@ -18,19 +50,48 @@ pub static PYTHON: Grammar = Grammar {
     )
 };
 
-pub static RUBY: Grammar = Grammar::new(
-    tree_sitter_ruby::LANGUAGE,
-    &[
-        rule("method", Function),
-        rule("singleton_method", Method),
-        rule("class", Class).named_by("name/name|name"),
-        rule("module", Module).named_by("name/name|name"),
-        rule("assignment", Constant).named_by("left").refined(ruby_constant),
-        rule("call", Test).named_by("arguments/*").refined(ruby_call),
-    ],
-);
+pub static RUBY: Grammar = Grammar {
+    binding: Binding {
+        scopes: &["program", "method", "singleton_method", "block", "do_block"],
+        binders: &[
+            binds("method_parameters", "."),
+            binds("block_parameters", "."),
+            binds("optional_parameter", "name"),
+            binds("keyword_parameter", "name"),
+            binds("splat_parameter", "name"),
+            binds("block_parameter", "name"),
+            binds("assignment", "left").to("right"),
+            binds("operator_assignment", "left").to("right"),
+        ],
+        imports: &[],
+        bases: &["superclass"],
+        has_bare_calls: true,
+    },
+    ..Grammar::new(
+        tree_sitter_ruby::LANGUAGE,
+        &[
+            rule("method", Function),
+            rule("singleton_method", Method),
+            rule("class", Class).named_by("name/name|name"),
+            rule("module", Module).named_by("name/name|name"),
+            rule("assignment", Constant).named_by("left").refined(ruby_constant),
+            rule("call", Test).named_by("arguments/*").refined(ruby_call),
+        ],
+    )
+};
 
 pub static PHP: Grammar = Grammar {
+    binding: Binding {
+        scopes: &["function_definition", "method_declaration", "anonymous_function", "arrow_function"],
+        binders: &[
+            binds("simple_parameter", "name"),
+            binds("property_promotion_parameter", "name"),
+            binds("assignment_expression", "left").to("right"),
+        ],
+        imports: &[("namespace_use_declaration", imports::php)],
+        bases: &["base_clause", "class_interface_clause", "use_declaration"],
+        has_bare_calls: false,
+    },
     attributes: &["attribute_list"],
     ..Grammar::new(
         tree_sitter_php::LANGUAGE_PHP,

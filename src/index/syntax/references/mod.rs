@@ -1,0 +1,104 @@
+//! The names that a file uses, and what the file alone says about their meaning.
+//!
+//! Each use is recorded as a path such as `self.store.open()`, with local variables replaced by their
+//! type or value. Finding the definition at the end of a path needs other files, and is the graph's job.
+
+pub mod imports;
+mod nodes;
+mod paths;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod types;
+
+use serde::{Deserialize, Serialize};
+use tree_sitter::Node;
+
+pub use self::paths::{PathId, Paths, Step};
+use super::Symbol;
+use super::parse::Parsed;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct References {
+    pub paths: Paths,
+    /// In source order.
+    pub uses: Vec<Use>,
+    pub imports: Vec<Import>,
+    /// What each symbol holds or returns, in order of the symbols' positions in the outline.
+    pub types: Vec<(u32, PathId)>,
+    /// What each type extends, implements or embeds.
+    pub bases: Vec<(u32, PathId)>,
+    /// Members that a method creates, as in `self.store = Store()`: the method, the name and the value.
+    pub members: Vec<(u32, String, PathId)>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Use {
+    /// It ends in the name used.
+    pub path: PathId,
+    pub line: u32,
+    /// The innermost symbol around it.
+    pub within: Option<u32>,
+    pub is_call: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Import {
+    /// The name that it binds here; `*` for all of the module's.
+    pub local: String,
+    /// As the file writes it; empty for another name of something in this file.
+    pub module: String,
+    /// What it takes from the module; empty for the module itself.
+    pub name: String,
+    pub line: u32,
+}
+
+/// How a language binds names, as node kinds.
+pub struct Binding {
+    /// Nodes at whose end the local names declared inside them lapse.
+    pub scopes: &'static [&'static str],
+    pub binders: &'static [Binder],
+    pub imports: &'static [(&'static str, ReadImports)],
+    /// Nodes that list what a type extends.
+    pub bases: &'static [&'static str],
+    /// Whether a name that is no variable is a call even without brackets.
+    pub has_bare_calls: bool,
+}
+
+impl Binding {
+    pub const NONE: Self =
+        Self { scopes: &[], binders: &[], imports: &[], bases: &[], has_bare_calls: false };
+}
+
+pub type ReadImports = fn(Node<'_>, &str) -> Vec<Import>;
+
+/// A kind of node that declares local names, with the ways to them and to their value.
+pub struct Binder {
+    node: &'static str,
+    names: &'static str,
+    value: &'static str,
+}
+
+pub const fn binds(node: &'static str, names: &'static str) -> Binder {
+    Binder { node, names, value: "" }
+}
+
+impl Binder {
+    pub const fn to(self, value: &'static str) -> Self {
+        Self { value, ..self }
+    }
+}
+
+impl References {
+    pub(super) fn find(parsed: &Parsed, symbols: &[Symbol], source: &str) -> Self {
+        let mut references = scan::scan(parsed, symbols, source);
+        references.uses.sort_by_key(|found| found.line);
+        references.types.sort_by_key(|(symbol, _)| *symbol);
+        references.types.dedup_by_key(|(symbol, _)| *symbol);
+        references
+    }
+
+    pub fn type_of(&self, symbol: u32) -> Option<PathId> {
+        Some(self.types[self.types.binary_search_by_key(&symbol, |(symbol, _)| *symbol).ok()?].1)
+    }
+}
