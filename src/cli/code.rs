@@ -10,7 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Options;
 use crate::answer::Output;
 use crate::error::Result;
-use crate::index::tools::{admin, context, files, grep, read, status, workspaces};
+use crate::index::tools::{
+    admin, context, files, graph, grep, map, outline, read, search, sql, status, workspaces,
+};
 use crate::index::{Backend, Call, Dialect, Request, Service, daemon};
 use crate::mcp;
 use crate::text::budget::Budget;
@@ -31,6 +33,28 @@ pub enum Code {
         after_help = "Example:\n  cctx read src/main.rs:10-40 'src/lib.rs#Config.load' 'README.md#toc'"
     )]
     Read(read::Args),
+    /// Find code by what it does, ranked
+    #[command(after_help = "Example:\n  cctx search 'where are failed requests retried'")]
+    Search(search::Args),
+    /// Answer a question with the best definitions in full, and their callers and callees
+    #[command(after_help = "Example:\n  cctx pack 'how is a session saved'")]
+    Pack(search::Args),
+    /// Show a symbol's definitions, references, callers, callees or dependants
+    #[command(
+        after_help = "Examples:\n  cctx graph --op impact --symbol Shelf.lend\n  cctx graph --op path --symbol main --to save"
+    )]
+    Graph(graph::Args),
+    /// List the symbols of files or folders, with signatures and line ranges
+    #[command(after_help = "Example:\n  cctx outline src/auth")]
+    Outline(outline::Args),
+    /// Give an overview: folders, entry points and the most referenced symbols
+    #[command(after_help = "Example:\n  cctx map --budget 3000")]
+    Map(map::Args),
+    /// Query the tables files, symbols, edges and chunks, with bm25_search(query, k) and token_match(term)
+    #[command(
+        after_help = "Example:\n  cctx sql \"SELECT path, name FROM symbols WHERE kind = 'function' AND end_line - start_line > 80\""
+    )]
+    Sql(sql::Args),
     /// Show what is covered and indexed, without starting anything
     #[command(after_help = "Example:\n  cctx status --json")]
     Status,
@@ -42,7 +66,11 @@ pub enum Code {
     Workspaces,
     /// Serve the code tools over MCP on standard input and output
     #[command(alias = "shared-mcp", after_help = "Example:\n  cctx mcp --root ~/src/app")]
-    Mcp,
+    Mcp {
+        /// Offer only code_context, code_read and code_search
+        #[arg(long)]
+        compact: bool,
+    },
     /// Allow a root over MCP and set its coverage, replacing any earlier registration
     #[command(after_help = "Example:\n  cctx register --include .github --exclude '*.min.js'")]
     Register(admin::RegisterArgs),
@@ -78,11 +106,17 @@ pub fn run(command: Code, options: &Options) -> Result<Output> {
         Code::Grep(args) => Request::Grep(args),
         Code::Files(args) => Request::Files(args),
         Code::Read(args) => Request::Read(args),
+        Code::Search(args) => Request::Search(args),
+        Code::Pack(args) => Request::Pack(args),
+        Code::Graph(args) => Request::Graph(args),
+        Code::Outline(args) => Request::Outline(args),
+        Code::Map(args) => Request::Map(args),
+        Code::Sql(args) => Request::Sql(args),
         Code::Status => Request::Status,
         Code::Sync(args) => Request::Sync(args),
         Code::Workspaces => Request::Workspaces(workspaces::Args::default()),
-        Code::Mcp => {
-            return mcp::serve(env, options.backend, options.budget_or(Budget::CODE))
+        Code::Mcp { compact } => {
+            return mcp::serve(env, options.backend, options.budget_or(Budget::CODE), compact)
                 .map(|()| Output::default());
         }
         Code::Register(args) => return notice(admin::register(&env, &args)),

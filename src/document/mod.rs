@@ -33,6 +33,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::anchors::Selection;
 pub use self::format::Format;
+pub use self::slug::slug;
 use crate::error::{Context, Error, Result};
 use crate::panics;
 use crate::text::units;

@@ -3,16 +3,13 @@
 //! A file that no segment holds is pending. Searches scan those, so the index is never wrong, only more
 //! or less of a help.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use super::coverage::Reason;
 use super::trigram::{Content, Segment};
 use crate::platform::Stamp;
-
-/// Past this many changes, comparing every stamp is about as quick as replaying them.
-const MAX_REMEMBERED_CHANGES: usize = 4096;
 
 /// A point in the history of one loaded workspace. Later ones compare greater.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,8 +46,6 @@ pub struct Catalog {
     pending: BTreeMap<Arc<str>, Stamp>,
     left_out: BTreeMap<Arc<str>, Reason>,
     shards: Vec<Shard>,
-    /// Each change makes a generation, so these are the last so many.
-    changes: VecDeque<Arc<str>>,
     generation: Generation,
 }
 
@@ -75,14 +70,6 @@ impl Catalog {
 
     pub fn generation(&self) -> Generation {
         self.generation
-    }
-
-    /// The paths written, added or removed after `earlier`. `None` when that is too long ago to tell, as
-    /// the default generation always is: then compare the stamps of [`Catalog::files`].
-    pub fn changed_since(&self, earlier: Generation) -> Option<BTreeSet<&str>> {
-        let count = usize::try_from(self.generation.0.checked_sub(earlier.0)?).ok()?;
-        let first = self.changes.len().checked_sub(count)?;
-        Some(self.changes.range(first..).map(|path| &**path).collect())
     }
 
     pub fn pending(&self) -> impl ExactSizeIterator<Item = (&str, Stamp)> {
@@ -176,10 +163,6 @@ impl Catalog {
             self.files.insert(path.clone(), Entry { stamp, slot: None });
             self.pending.insert(path.clone(), stamp);
         }
-        if self.changes.len() == MAX_REMEMBERED_CHANGES {
-            self.changes.pop_front();
-        }
-        self.changes.push_back(path);
         self.generation.0 += 1;
     }
 }

@@ -111,7 +111,7 @@ fn weight(stamp: Stamp) -> u64 {
 
 /// A second write within one tick of the file system's clock leaves a stamp as it was. So a file is read
 /// only once that tick is over, and from then on an equal stamp means equal content.
-fn wait_until_settled(work: &Work<'_>) {
+pub fn wait_until_settled(work: &Work<'_>) {
     const SECOND: u64 = 1_000_000_000;
     let now = jiff::Timestamp::now().as_nanosecond() as u64;
     let remaining = |stamp: &Stamp| {

@@ -13,7 +13,7 @@ use super::coverage;
 use super::pattern::Scope;
 use super::pool::Pool;
 use super::snapshot::Snapshot;
-use super::tools::{context, files, grep, read, status, workspaces};
+use super::tools::{context, files, graph, grep, map, outline, pack, read, search, sql, status, workspaces};
 use super::workspace::Workspace;
 use crate::answer::{self, Answer, Format, Output};
 use crate::error::Result;
@@ -25,6 +25,12 @@ pub enum Request {
     Grep(grep::Args),
     Files(files::Args),
     Read(read::Args),
+    Search(search::Args),
+    Pack(search::Args),
+    Graph(graph::Args),
+    Outline(outline::Args),
+    Map(map::Args),
+    Sql(sql::Args),
     Status,
     Sync(status::SyncArgs),
     Workspaces(workspaces::Args),
@@ -37,6 +43,12 @@ impl Request {
             Self::Grep(_) => "grep",
             Self::Files(_) => "files",
             Self::Read(_) => "read",
+            Self::Search(_) => "search",
+            Self::Pack(_) => "pack",
+            Self::Graph(_) => "graph",
+            Self::Outline(_) => "outline",
+            Self::Map(_) => "map",
+            Self::Sql(_) => "sql",
             Self::Status => "status",
             Self::Sync(_) => "sync",
             Self::Workspaces(_) => "workspaces",
@@ -54,6 +66,12 @@ impl Request {
             Self::Grep(args) => job.render(&grep::run(job, args)?),
             Self::Files(args) => job.render(&files::run(job, args)?),
             Self::Read(args) => job.render(&read::run(job, args)?),
+            Self::Search(args) => job.render(&search::run(job, args)?),
+            Self::Pack(args) => job.render(&pack::run(job, args)?),
+            Self::Graph(args) => job.render(&graph::run(job, args)?),
+            Self::Outline(args) => job.render(&outline::run(job, args)?),
+            Self::Map(args) => job.render(&map::run(job, args)?),
+            Self::Sql(args) => job.render(&sql::run(job, args)?),
             Self::Status => job.render(&status::observe(job)?),
             Self::Sync(args) => job.render(&status::sync(job, args)?),
             Self::Workspaces(args) => job.render(&workspaces::run(job, args)?),

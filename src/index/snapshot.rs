@@ -67,6 +67,10 @@ struct Candidate<'a> {
 }
 
 impl Snapshot {
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// The present bytes of a covered file, which may be newer than this snapshot.
     pub fn read(&self, path: &str) -> Result<Source> {
         self.stamp(path).ok_or_else(|| Error::user(format!("{path} is not among the covered files")))?;

@@ -311,16 +311,15 @@ fn a_root_that_is_made_again_is_followed() {
 }
 
 #[test]
-fn changes_are_listed_since_a_generation() {
+fn only_a_change_makes_a_new_generation() {
     let project = Project::new(&[("a", ""), ("b", ""), ("c", "")]);
     let workspace = project.workspace(true);
     let before = workspace.snapshot().unwrap();
-    assert_eq!(before.changed_since(Default::default()), None);
+    assert_eq!(workspace.snapshot().unwrap().generation(), before.generation());
     project.write("a", "new");
     fs::remove_file(project.root.join("c")).unwrap();
     let after = workspace.snapshot().unwrap();
-    assert_eq!(after.changed_since(before.generation()), Some(["a", "c"].into()));
-    assert_eq!(after.changed_since(after.generation()), Some([].into()));
+    assert!(after.generation() > before.generation());
     assert_eq!(before.len(), 3);
 }
 

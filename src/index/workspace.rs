@@ -101,6 +101,11 @@ impl Workspace {
         self.store.folder(name)
     }
 
+    /// Every existing copy of that folder. This creates none.
+    pub fn cache_folders(&self, name: &str) -> Vec<PathBuf> {
+        self.store.existing(name)
+    }
+
     pub fn progress(&self) -> Option<Progress> {
         lock(&self.progress).clone()
     }

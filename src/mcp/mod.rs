@@ -26,17 +26,18 @@ use crate::text::suggest;
 use crate::{platform, prompt};
 
 const SERVER_NAME: &str = "code-context";
+const COMPACT_TOOLS: [&str; 3] = ["code_context", "code_read", "code_search"];
 /// A client that declares roots and never lists them must not stall a call.
 const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Serves until standard input closes.
-pub fn serve(env: Env, backend: Backend, budget: Budget) -> Result<()> {
+pub fn serve(env: Env, backend: Backend, budget: Budget, is_compact: bool) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
         .context(|| "cannot start the MCP server")?;
-    let server =
-        Server { service: Arc::new(Service::new(env, backend, true)), rows: ROWS.iter().collect(), budget };
+    let rows = ROWS.iter().filter(|row| !is_compact || COMPACT_TOOLS.contains(&row.name)).collect();
+    let server = Server { service: Arc::new(Service::new(env, backend, true)), rows, budget };
     // Without the library's handshake, which would take any opening request but `initialize` as an error.
     let ended = runtime.block_on(async {
         rmcp::service::serve_directly(SessionsOnly(server), rmcp::transport::stdio(), None).waiting().await

@@ -19,6 +19,7 @@ enum Type {
     Flag,
     Texts,
     Ranges,
+    OneOf(&'static [&'static str]),
 }
 
 /// A name, a type and a description, which may be empty.
@@ -89,6 +90,39 @@ pub const ROWS: &[Row] = &[
         parameters: &[LINES, &[("ranges", Type::Ranges, ""), ("page", Type::Number, "")], ROOT],
         required: &[],
         request: read_request,
+    },
+    Row {
+        name: "code_search",
+        description: "Ranked places for a question or a vague name. pack: with their code, callers and callees.",
+        parameters: &[
+            &[
+                ("query", Type::Text, ""),
+                ("mode", Type::OneOf(&["auto", "text", "symbol"]), ""),
+                ("pack", Type::Flag, ""),
+            ],
+            PATHS_AND_LIMIT,
+            ROOT,
+        ],
+        required: &["query"],
+        request: |arguments| match arguments.get("pack") {
+            Some(Value::Bool(true)) => parse(arguments).map(Request::Pack),
+            _ => parse(arguments).map(Request::Search),
+        },
+    },
+    Row {
+        name: "code_graph",
+        description: "Call graph of a symbol: name, Type.name or path:line. op=path needs to; impact lists dependants and tests.",
+        parameters: &[
+            &[
+                ("op", Type::OneOf(&["def", "refs", "callers", "callees", "path", "impact"]), ""),
+                ("symbol", Type::Text, ""),
+                ("depth", Type::Number, ""),
+                ("to", Type::Text, ""),
+            ],
+            ROOT,
+        ],
+        required: &["op", "symbol"],
+        request: |arguments| parse(arguments).map(Request::Graph),
     },
     Row {
         name: "code_status",
@@ -181,6 +215,7 @@ impl Type {
         let array = |items: Value| json!({ "type": "array", "items": items });
         match self {
             Self::Text => json!({ "type": "string" }),
+            Self::OneOf(words) => json!({ "type": "string", "enum": words }),
             Self::Number => json!({ "type": "integer" }),
             Self::Flag => json!({ "type": "boolean" }),
             Self::Texts => array(Self::Text.schema()),
@@ -193,7 +228,7 @@ impl Type {
 
     fn wording(self) -> &'static str {
         match self {
-            Self::Text => "a string",
+            Self::Text | Self::OneOf(_) => "a string",
             Self::Number => "a whole number, 0 or more",
             Self::Flag => "true or false",
             Self::Texts => "an array of strings",
@@ -206,6 +241,7 @@ impl Type {
         let as_range = |item: Value| if item.is_string() { json!({ "path": item }) } else { item };
         match (self, value) {
             (Self::Text, value @ (Value::String(_) | Value::Array(_))) => Some(value),
+            (Self::OneOf(_), value) => value.is_string().then_some(value),
             (Self::Text, Value::Number(number)) => Some(number.to_string().into()),
             (Self::Texts | Self::Ranges, Value::String(text)) => self.coerce(
                 serde_json::from_str::<Vec<Value>>(&text).unwrap_or_else(|_| vec![text.into()]).into(),

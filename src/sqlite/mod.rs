@@ -77,9 +77,10 @@ impl Guarded {
         Ok(Self { connection, deadline, relations, reads })
     }
 
-    /// Plans `sql` without running it.
-    pub fn check(&self, sql: &str) -> Result<()> {
-        self.prepare(sql).map(drop)
+    /// Plans `sql` without running it, and gives the tables that it would read.
+    pub fn check(&self, sql: &str) -> Result<Reads> {
+        self.prepare(sql)?;
+        Ok(self.reads.lock().unwrap_or_else(PoisonError::into_inner).clone())
     }
 
     /// Runs one statement. It keeps the rows that `budget` could show, scrubbed, and counts the others.

@@ -16,6 +16,7 @@ mod mcp;
 mod prompt;
 mod resume;
 mod sandbox;
+mod search;
 mod server;
 mod spools;
 mod table;

@@ -117,10 +117,31 @@ fn schemas_are_flat_read_only_and_small() {
 }
 
 #[test]
+fn all_nine_tools_are_small_and_compact_offers_three() {
+    let sandbox = project();
+    let offer = |args: &[&str]| {
+        let mut session = Session::start(&sandbox, args);
+        let instructions = session.initialize("2025-11-25")["instructions"].to_string();
+        let tools = session.request("tools/list", json!({}))["result"]["tools"].take();
+        let names: Vec<Value> = tools.as_array().unwrap().iter().map(|tool| tool["name"].clone()).collect();
+        (names, tools.to_string() + &instructions)
+    };
+    let (names, text) = offer(&["mcp"]);
+    let tokens = bpe_openai::o200k_base().count(&text);
+    assert!(names.len() == 9 && tokens <= 1200, "{tokens} tokens for {names:?}");
+    let (names, text) = offer(&["mcp", "--compact"]);
+    assert_eq!(names, ["code_context", "code_read", "code_search"]);
+    assert!(!text.contains("code_graph") && !text.contains("code_grep"), "{text}");
+}
+
+#[test]
 fn tools_answer_as_the_command_line_does() {
     let sandbox = project();
     let mut session = Session::open(&sandbox, &["mcp"]);
-    let calls: [(&str, Value, &[&str]); 6] = [
+    let calls: [(&str, Value, &[&str]); 9] = [
+        ("code_search", json!({ "query": "a needle", "mode": "symbol" }), &["search", "needle"]),
+        ("code_search", json!({ "query": "needle", "pack": true }), &["pack", "needle"]),
+        ("code_graph", json!({ "op": "def", "symbol": "needle" }), &["graph", "--op", "def", "-s", "needle"]),
         ("code_context", json!({ "pattern": "needle" }), &["context", "needle"]),
         (
             "code_grep",

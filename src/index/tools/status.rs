@@ -11,13 +11,18 @@ use crate::error::Result;
 use crate::index::indexer;
 use crate::index::request::Job;
 use crate::index::snapshot::Snapshot;
+use crate::index::symbols;
 use crate::index::workspace::Progress;
 use crate::text::budget::Budget;
 use crate::text::units;
 
 #[derive(clap::Args, Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct SyncArgs {}
+pub struct SyncArgs {
+    /// Wait for the symbol and ranked index too
+    #[arg(long)]
+    pub symbols: bool,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -30,6 +35,8 @@ pub struct Status {
     pending_files: usize,
     segments: usize,
     index_bytes: u64,
+    /// The files that the symbol and ranked index holds as they are now.
+    symbol_files: usize,
     /// Whether change events keep it fresh, rather than a sweep before each query.
     watched: bool,
     progress: Option<Progress>,
@@ -40,8 +47,12 @@ pub fn observe(job: &Job<'_>) -> Result<Status> {
     Ok(Status::of(job, job.snapshot()?))
 }
 
-pub fn sync(job: &Job<'_>, _args: &SyncArgs) -> Result<Status> {
-    Ok(Status::of(job, &indexer::sync(&job.workspace)?))
+pub fn sync(job: &Job<'_>, args: &SyncArgs) -> Result<Status> {
+    let snapshot = indexer::sync(&job.workspace)?;
+    if args.symbols {
+        symbols::sync(&job.workspace, &snapshot)?;
+    }
+    Ok(Status::of(job, &snapshot))
 }
 
 impl Status {
@@ -64,6 +75,7 @@ impl Status {
             pending_files,
             segments: snapshot.shards().len(),
             index_bytes: snapshot.shards().iter().map(|shard| shard.segment.stamp.size).sum(),
+            symbol_files: symbols::stored(&job.workspace, snapshot).files().len(),
             watched: job.workspace.is_watching(),
             progress,
             not_searched,
@@ -85,6 +97,10 @@ impl Answer for Status {
         if self.pending_files > 0 {
             let _ = write!(text, "; the other {} are scanned", self.pending_files);
         }
+        let _ = match self.symbol_files {
+            0 => write!(text, "\nsymbol index: built on first use"),
+            indexed => write!(text, "\nsymbol index: {indexed} of {} indexed", self.files),
+        };
         if let Some(Progress { what, done, total }) = &self.progress {
             let _ = write!(text, "\nindexing {what}: {}%", done * 100 / total.max(&1));
         }

@@ -45,6 +45,10 @@ impl Store {
         Ok(folder)
     }
 
+    pub fn existing(&self, name: &str) -> Vec<PathBuf> {
+        self.state.readable(self.name.join(name))
+    }
+
     /// The folders where segments may be, whether or not they exist.
     pub fn places(&self) -> Vec<PathBuf> {
         self.state.places(self.name.join(SEGMENTS))

@@ -16,7 +16,8 @@ use crate::index::pattern::Pattern;
 use crate::index::request::Job;
 use crate::index::snapshot::{Line, Snapshot};
 use crate::index::source;
-use crate::index::syntax::{self, Kind, Language, LineRange, Outline, Symbol};
+use crate::index::symbols;
+use crate::index::syntax::{self, Kind, LineRange, Outline, Symbol};
 use crate::index::tools::query::{self, MAX_LINE_BYTES, Query, Tally};
 use crate::index::workspace::Workspace;
 
@@ -106,7 +107,7 @@ impl<'a> Matches<'a> {
             if tally.is_partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         tally.conclude(job, query, &scope, skipped)?;
-        files.sort_by_cached_key(|file| (file.promise, remoteness(file.path)));
+        files.sort_by_cached_key(|file| (file.promise, symbols::Role::of_path(file.path)));
         let (workspace, line_width) = (&*job.workspace, query::line_width(budget));
         Ok(Self { files, parsed: Vec::new(), tally, pattern, workspace, snapshot, line_width })
     }
@@ -137,7 +138,7 @@ impl<'a> Matches<'a> {
     pub fn picks(&self, wanted: impl Fn(Role) -> bool) -> Vec<Pick> {
         let all = (0..self.parsed.len()).flat_map(|file| self.picks_of(file));
         let mut picks: Vec<Pick> = all.filter(|pick| wanted(pick.hit.role)).collect();
-        picks.sort_by_cached_key(|pick| (pick.hit.role, remoteness(self.files[pick.file].path)));
+        picks.sort_by_cached_key(|pick| (pick.hit.role, symbols::Role::of_path(self.files[pick.file].path)));
         picks
     }
 
@@ -163,19 +164,6 @@ impl Matched<'_> {
             let promises = pattern.matches_in(&text).into_iter().map(|span| promise(&text, span));
             self.promise = promises.fold(self.promise, Ord::min);
         }
-    }
-}
-
-/// Source first, then tests and examples, then prose and data.
-fn remoteness(path: &str) -> u8 {
-    const ASIDE: [&str; 14] = [
-        "test", "tests", "testing", "spec", "specs", "example", "examples", "samples", "bench", "benches",
-        "fixtures", "tools", "vendor", "mocks",
-    ];
-    let is_aside = |word: &str| ASIDE.contains(&word) || word.ends_with("Test") || word.ends_with("Tests");
-    match Language::of_path(path) {
-        Some(language) if language.is_code() => u8::from(path.split(['/', '_', '.', '-']).any(is_aside)),
-        _ => 2,
     }
 }
 

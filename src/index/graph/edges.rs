@@ -1,0 +1,345 @@
+//! The edges into and out of one definition.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::family::Family;
+use super::resolve::{Def, File, Resolver, Value};
+use super::scopes::is_member;
+use crate::index::symbols::{Field, FileId, Role, folders_and_stem};
+use crate::index::syntax::references::{Step, Use};
+use crate::index::syntax::{Kind, Symbol};
+
+const CONSTRUCTORS: [&str; 5] = ["__construct", "__init__", "constructor", "init", "initialize"];
+const MAX_BASE_TYPES: usize = 64;
+
+/// One thing that can be named: a definition with its overloads and prototypes. The main one is first.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entity(pub Vec<Def>);
+
+impl Entity {
+    pub fn main(&self) -> Def {
+        self.0[0]
+    }
+
+    fn is_among(&self, defs: &[Def]) -> bool {
+        defs.iter().any(|def| self.0.contains(def))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Usage {
+    Call,
+    Use,
+    Import,
+}
+
+/// A place that refers to an entity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub file: FileId,
+    pub line: u32,
+    pub usage: Usage,
+    pub is_name_only: bool,
+    pub within: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    Resolved(Entity),
+    /// Any of these; none if there are too many to list.
+    NameOnly(Vec<Entity>),
+    External,
+}
+
+#[derive(Debug, Clone)]
+pub struct Callee {
+    pub name: String,
+    pub line: u32,
+    pub target: Target,
+}
+
+impl Resolver<'_> {
+    /// Groups definitions into entities, those of real code first.
+    pub fn entities(&self, mut defs: Vec<Def>) -> Vec<Entity> {
+        defs.sort_by_key(|def| {
+            (self.with_symbol(*def, |it| it.is_prototype), self.view.entry(def.file).role, *def)
+        });
+        let mut entities: Vec<(Symbol, Entity)> = Vec::new();
+        for def in defs {
+            let (symbol, family) = (self.with_symbol(def, Symbol::clone), self.file(def.file).family);
+            let is_same = |(main, entity): &&mut (Symbol, Entity)| {
+                let is_declared_apart =
+                    symbol.is_prototype && family == Family::C && symbol.owner() == main.owner();
+                let is_overload = entity.main().file == def.file
+                    && symbol.container == main.container
+                    && symbol.parent.is_some() == main.parent.is_some();
+                symbol.name == main.name
+                    && symbol.kind.is_callable() == main.kind.is_callable()
+                    && (is_declared_apart || is_overload)
+            };
+            let mut homes = entities.iter_mut().filter(is_same).peekable();
+            if homes.peek().is_some() {
+                homes.for_each(|(_, entity)| entity.0.push(def));
+            } else {
+                entities.push((symbol, Entity(vec![def])));
+            }
+        }
+        entities.into_iter().map(|(_, entity)| entity).collect()
+    }
+
+    /// The entity that `def` is part of.
+    pub fn entity(&self, def: Def) -> Entity {
+        let file = self.file(def.file);
+        let namesakes = file.named(&file.symbol(def.index).name).map(|(index, _)| file.def(index)).collect();
+        self.entities(namesakes).into_iter().find(|it| it.0.contains(&def)).unwrap_or(Entity(vec![def]))
+    }
+
+    /// Every place that refers to `entity`, from at most `max_files` files, and whether those were all.
+    pub fn mentions(&self, entity: &Entity, max_files: usize) -> (Vec<Mention>, bool) {
+        let mut mentions = Vec::new();
+        let mut is_whole = self.gather(entity, max_files, &mut mentions);
+        if let Some(class) = self.constructed_by(entity.main()) {
+            let mut of_class = Vec::new();
+            is_whole &= self.gather(&class, max_files, &mut of_class);
+            mentions.extend(of_class.into_iter().filter(|mention| mention.usage == Usage::Call));
+        }
+        mentions.sort_unstable();
+        mentions.dedup_by_key(|mention| (mention.file, mention.line));
+        (mentions, is_whole)
+    }
+
+    fn gather(&self, entity: &Entity, max_files: usize, mentions: &mut Vec<Mention>) -> bool {
+        let home = self.file(entity.main().file);
+        let subject = Subject { entity, home: &home, overridden: self.overridden(entity.main()) };
+        let mut names = vec![home.symbol(entity.main().index).name.clone()];
+        let mut seen = BTreeSet::new();
+        let mut next = 0;
+        // Each import under another name adds that name to those looked for.
+        while let Some(name) = names.get(next).cloned() {
+            next += 1;
+            let key = if name == "default" { folders_and_stem(self.view.path(home.id)).1 } else { &name };
+            for id in self.files_with(Field::Uses, key) {
+                if Family::of(&self.view.entry(id).language) != home.family || !seen.insert((id, next)) {
+                    continue;
+                }
+                if seen.len() > max_files {
+                    return false;
+                }
+                let aliases = self.mentions_in(&self.file(id), &subject, &name, mentions);
+                for alias in aliases {
+                    names.extend((!names.contains(&alias)).then_some(alias));
+                }
+            }
+        }
+        true
+    }
+
+    /// Adds the mentions of `name` in `file`, and returns the other names that its imports give the subject.
+    fn mentions_in(
+        &self,
+        file: &File,
+        subject: &Subject<'_>,
+        name: &str,
+        mentions: &mut Vec<Mention>,
+    ) -> Vec<String> {
+        let references = file.facts.references();
+        let is_own_name = name == subject.symbol().name;
+        let mut aliases = Vec::new();
+        for import in references.imports.iter().filter(|import| import.name == name) {
+            let is_name_only = match self.import(file, import) {
+                Value::Defs(defs) if subject.entity.is_among(&defs) => false,
+                Value::Opaque if is_own_name && !is_member(subject.home, subject.symbol()) => true,
+                _ => continue,
+            };
+            mentions.push(Mention {
+                file: file.id,
+                line: import.line,
+                usage: Usage::Import,
+                is_name_only,
+                within: None,
+            });
+            aliases.extend((import.local != name).then(|| import.local.clone()));
+        }
+        for found in references.uses.iter().filter(|found| references.paths.name(found.path) == name) {
+            let is_name_only = match self.meaning(file, found) {
+                Value::Defs(defs) if subject.entity.is_among(&defs) => false,
+                Value::Defs(defs) if !is_of_super(file, found) && self.is_related(&defs, subject) => true,
+                value if is_own_name && self.could_mean(file, found, &value, subject.entity.main()) => true,
+                _ => continue,
+            };
+            let usage = if found.is_call { Usage::Call } else { Usage::Use };
+            mentions.push(Mention {
+                file: file.id,
+                line: found.line,
+                usage,
+                is_name_only,
+                within: found.within,
+            });
+        }
+        aliases
+    }
+
+    /// What `entity` calls, each thing once, in order.
+    pub fn callees(&self, entity: &Entity) -> Vec<Callee> {
+        let mut callees: Vec<Callee> = Vec::new();
+        for def in &entity.0 {
+            let file = self.file(def.file);
+            let (references, lines) = (file.facts.references(), file.symbol(def.index).lines);
+            let inside = |found: &&Use| {
+                lines.contains(found.line) && file.around(found.within).any(|it| it == def.index)
+            };
+            for found in references.uses.iter().filter(|found| found.is_call).filter(inside) {
+                let (name, target) = (references.paths.name(found.path), self.target(&file, found));
+                if !callees.iter().any(|known| known.name == name && known.target == target) {
+                    callees.push(Callee { name: name.to_owned(), line: found.line, target });
+                }
+            }
+        }
+        callees
+    }
+
+    /// Visits the definition of each resolved use in a file.
+    pub fn resolved_in(&self, id: FileId, mut visit: impl FnMut(Def)) {
+        let file = self.file(id);
+        for found in &file.facts.references().uses {
+            if let Value::Defs(defs) = self.meaning(&file, found) {
+                visit(defs[0]);
+            }
+        }
+    }
+
+    pub fn target(&self, file: &File, found: &Use) -> Target {
+        let value = match self.meaning(file, found) {
+            Value::Defs(defs) => {
+                return self.entities(defs).into_iter().next().map_or(Target::External, Target::Resolved);
+            }
+            value @ (Value::Unknown | Value::Opaque) => value,
+            _ => return Target::External,
+        };
+        let Some(namesakes) = self.definitions(file.facts.references().paths.name(found.path)) else {
+            return Target::NameOnly(Vec::new());
+        };
+        let possible: Vec<Def> =
+            namesakes.iter().copied().filter(|def| self.could_mean(file, found, &value, *def)).collect();
+        if possible.is_empty() { Target::External } else { Target::NameOnly(self.entities(possible)) }
+    }
+
+    /// The value of a use. Of a field and a method with one name, a call means the method.
+    fn meaning(&self, file: &File, found: &Use) -> Value {
+        let mut value = self.eval(file, found.within, found.path);
+        if let Value::Defs(defs) = &mut value {
+            let fits =
+                |def: &Def| self.with_symbol(*def, |symbol| symbol.kind.is_callable() == found.is_call);
+            if defs.iter().any(fits) {
+                defs.retain(fits);
+            }
+        }
+        value
+    }
+
+    /// Whether a use whose `value` is not known could be of `def`.
+    fn could_mean(&self, file: &File, found: &Use, value: &Value, def: Def) -> bool {
+        let home = self.file(def.file);
+        let symbol = home.symbol(def.index);
+        let is_bare = matches!(file.facts.references().paths.step(found.path), Step::Name(_));
+        let is_local = symbol.parent.is_some_and(|parent| home.facts.symbols[parent].kind.is_callable());
+        let is_possible = match value {
+            // Any JavaScript function may have been put into an object.
+            Value::Unknown => is_bare || is_member(&home, symbol) || file.family == Family::JavaScript,
+            Value::Opaque => {
+                !is_bare
+                    || !is_member(&home, symbol)
+                    || (file.family.has_implicit_this() && self.view.entry(file.id).language != "c")
+            }
+            _ => false,
+        };
+        is_possible
+            && home.family == file.family
+            && self.is_shared(def, file)
+            && (!is_local || symbol.kind == Kind::Method || def.file == file.id)
+    }
+
+    /// Whether the method `defs` and the subject override one another or the same thing, so that a call of
+    /// one may run the other, or must change with it.
+    fn is_related(&self, defs: &[Def], subject: &Subject<'_>) -> bool {
+        // Where types need not declare their interfaces, any method of the name may implement one.
+        let is_structural = matches!(subject.home.family, Family::Go | Family::JavaScript | Family::Rust);
+        let is_in_interface = |def: &Def| {
+            let file = self.file(def.file);
+            let parent = file.symbol(def.index).parent.map(|parent| file.symbol(parent as u32));
+            parent.is_some_and(|parent| matches!(parent.kind, Kind::Interface | Kind::Type))
+        };
+        let is_method = subject.symbol().kind == Kind::Method;
+        let is_shared = |def: &Def| subject.overridden.contains(def) || subject.entity.0.contains(def);
+        defs.iter().any(|def| is_shared(def) || (is_method && is_structural && is_in_interface(def)))
+            || (is_method && self.overridden(defs[0]).iter().any(is_shared))
+    }
+
+    /// The methods of base types that `method` overrides.
+    fn overridden(&self, method: Def) -> Vec<Def> {
+        let file = self.file(method.file);
+        let symbol = file.symbol(method.index);
+        let Value::Defs(mut types) = self.this(&file, Some(method.index)) else { return Vec::new() };
+        if !is_member(&file, symbol) || self.constructed_by(method).is_some() {
+            return Vec::new();
+        }
+        let mut overridden = Vec::new();
+        let mut next = 0;
+        while let Some(owner) = types.get(next).copied().filter(|_| next < MAX_BASE_TYPES) {
+            next += 1;
+            for base in self.bases(owner) {
+                if let Value::Defs(defs) = self.member(file.family, &Value::Defs(vec![base]), &symbol.name) {
+                    overridden.extend(defs);
+                }
+                types.extend((!types.contains(&base)).then_some(base));
+            }
+        }
+        overridden
+    }
+
+    /// The class whose constructor `def` is.
+    fn constructed_by(&self, def: Def) -> Option<Entity> {
+        let file = self.file(def.file);
+        let symbol = file.symbol(def.index);
+        let is_named_so = symbol.name == symbol.owner()
+            || (CONSTRUCTORS.contains(&&*symbol.name)
+                && (symbol.name != "init" || file.family == Family::Other));
+        match (symbol.kind == Kind::Method && is_named_so).then(|| self.this(&file, Some(def.index)))? {
+            Value::Defs(class) => Some(Entity(class)),
+            _ => None,
+        }
+    }
+
+    /// Whether the code at this place is a test.
+    pub fn is_test(&self, file: FileId, within: Option<u32>) -> bool {
+        let file = self.file(file);
+        let is_named_so =
+            |it: &Symbol| it.kind == Kind::Test || (it.kind == Kind::Module && it.name.starts_with("test"));
+        self.view.entry(file.id).role == Role::Test
+            || file.around(within).any(|index| is_named_so(file.symbol(index)))
+    }
+}
+
+/// A call through `super` runs exactly what it names.
+fn is_of_super(file: &File, found: &Use) -> bool {
+    let paths = &file.facts.references().paths;
+    let Step::Member(owner, _) = paths.step(found.path) else { return false };
+    let owner = if let Step::Call(callee) = paths.step(owner) { callee } else { owner };
+    paths.step(owner) == Step::Super
+}
+
+/// The entity whose mentions are sought.
+struct Subject<'a> {
+    entity: &'a Entity,
+    home: &'a File,
+    overridden: Vec<Def>,
+}
+
+impl Subject<'_> {
+    fn symbol(&self) -> &Symbol {
+        self.home.symbol(self.entity.main().index)
+    }
+}

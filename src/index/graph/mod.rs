@@ -1,0 +1,19 @@
+//! The call graph. No edge is stored: each is worked out from the files' references when it is asked for,
+//! so an edit invalidates nothing but its own file.
+//!
+//! An edge is *resolved* when scope, imports and the receiver's type lead to one definition, and
+//! *name-only* when the name merely could mean it.
+
+mod edges;
+mod family;
+mod modules;
+mod resolve;
+mod scopes;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use self::edges::{Entity, Target, Usage};
+pub use self::modules::folder_of;
+pub use self::resolve::{Def, Resolver};
+pub use self::walk::{Edge, Walk};

@@ -1,0 +1,264 @@
+//! Following a path such as `self.store.open()` to the definition at its end.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::family::Family;
+use super::modules::Manifests;
+use crate::error::{Error, Result};
+use crate::index::symbols::{Facts, Field, FileId, View};
+use crate::index::syntax::references::{PathId, Step};
+use crate::index::syntax::{Kind, Symbol};
+
+/// Imports, aliases and base types can run in circles.
+const MAX_DEPTH: u32 = 24;
+/// And they can branch, so the work on one name is bounded too.
+const MAX_STEPS: u32 = 2000;
+/// A name defined in more files than this is not worth telling apart.
+const MAX_DEFINING_FILES: usize = 64;
+/// Loaded files are forgotten when they come to this many lines.
+const MAX_LOADED_LINES: usize = 3_000_000;
+/// Methods of wrappers that hand over what is inside, which is all that a path's type keeps.
+const UNWRAPPING: &[&str] =
+    &["as_mut", "as_ref", "borrow", "borrow_mut", "clone", "expect", "lock", "new", "unwrap"];
+
+/// A symbol, by its file and its position in the outline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Def {
+    pub file: FileId,
+    pub index: u32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    /// One thing, with its overloads and prototypes.
+    Defs(Vec<Def>),
+    Module(FileId),
+    /// The files of a folder, as in Go and Java.
+    Package(String),
+    /// A member that has no definition, only a value.
+    Held(Box<Value>),
+    Many(Box<Value>),
+    /// Certainly nothing of this project's.
+    External,
+    /// Some object.
+    Unknown,
+    /// Some object, type or module.
+    Opaque,
+}
+
+pub struct File {
+    pub id: FileId,
+    pub family: Family,
+    pub facts: Facts,
+    by_name: OnceCell<HashMap<String, Vec<u32>>>,
+}
+
+impl File {
+    pub fn symbol(&self, index: u32) -> &Symbol {
+        &self.facts.symbols[index as usize]
+    }
+
+    pub fn def(&self, index: u32) -> Def {
+        Def { file: self.id, index }
+    }
+
+    /// Its definitions of `name`.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = (u32, &Symbol)> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<String, Vec<u32>> = HashMap::default();
+            for (index, symbol) in (0..).zip(&self.facts.symbols).filter(|(_, it)| is_definition(it)) {
+                by_name.entry(symbol.name.clone()).or_default().push(index);
+            }
+            by_name
+        });
+        by_name.get(name).into_iter().flatten().map(|index| (*index, self.symbol(*index)))
+    }
+
+    /// `within` and the symbols around it, outwards.
+    pub fn around(&self, within: Option<u32>) -> impl Iterator<Item = u32> {
+        std::iter::successors(within, |inner| self.symbol(*inner).parent.map(|parent| parent as u32))
+    }
+}
+
+fn is_definition(symbol: &Symbol) -> bool {
+    !matches!(symbol.kind, Kind::Impl | Kind::Test | Kind::Heading)
+}
+
+pub struct Resolver<'a> {
+    pub view: &'a View,
+    pub(super) manifests: OnceCell<Manifests>,
+    pub(super) modules: RefCell<HashMap<(FileId, String), Value>>,
+    files: RefCell<HashMap<FileId, Rc<File>>>,
+    definitions: RefCell<HashMap<String, Option<Rc<[Def]>>>>,
+    loaded_lines: Cell<usize>,
+    depth: Cell<u32>,
+    steps: Cell<u32>,
+    /// Reading the index is rarely what fails, so the first failure is kept for the end.
+    failure: RefCell<Option<Error>>,
+}
+
+impl<'a> Resolver<'a> {
+    /// Runs `work`, and fails if any of the index that it read was damaged.
+    pub fn run<T>(view: &'a View, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let resolver = Self {
+            view,
+            manifests: OnceCell::new(),
+            modules: RefCell::default(),
+            files: RefCell::default(),
+            definitions: RefCell::default(),
+            loaded_lines: Cell::new(0),
+            depth: Cell::new(0),
+            steps: Cell::new(0),
+            failure: RefCell::default(),
+        };
+        let result = work(&resolver);
+        resolver.failure.take().map_or(result, Err)
+    }
+
+    pub fn file(&self, id: FileId) -> Rc<File> {
+        let mut files = self.files.borrow_mut();
+        if self.loaded_lines.get() > MAX_LOADED_LINES {
+            self.loaded_lines.set(0);
+            files.clear();
+        }
+        let load = || {
+            let entry = self.view.entry(id);
+            self.loaded_lines.update(|lines| lines + entry.lines as usize);
+            let facts = self.or_note(self.view.facts(id));
+            Rc::new(File { id, family: Family::of(&entry.language), facts, by_name: OnceCell::new() })
+        };
+        files.entry(id).or_insert_with(load).clone()
+    }
+
+    pub fn with_symbol<T>(&self, def: Def, read: impl FnOnce(&Symbol) -> T) -> T {
+        read(self.file(def.file).symbol(def.index))
+    }
+
+    pub fn files_with(&self, field: Field, term: &str) -> Vec<FileId> {
+        self.or_note(self.view.files_with(field, term))
+    }
+
+    /// The definitions of `name` or `Owner.name` in all files; `None` if there are too many.
+    pub fn definitions(&self, key: &str) -> Option<Rc<[Def]>> {
+        if let Some(known) = self.definitions.borrow().get(key) {
+            return known.clone();
+        }
+        let files = self.files_with(Field::Defines, &key.to_lowercase());
+        let found = (files.len() <= MAX_DEFINING_FILES).then(|| self.definitions_in(&files, key).into());
+        self.definitions.borrow_mut().entry(key.to_owned()).or_insert(found).clone()
+    }
+
+    pub fn definitions_in(&self, files: &[FileId], key: &str) -> Vec<Def> {
+        let (owner, name) = key.split_once('.').map_or((None, key), |(owner, name)| (Some(owner), name));
+        let in_file = |id: &FileId| {
+            let file = self.file(*id);
+            let named =
+                file.named(name).filter(|(_, symbol)| owner.is_none_or(|owner| symbol.owner() == owner));
+            named.map(|(index, _)| file.def(index)).collect::<Vec<_>>()
+        };
+        files.iter().flat_map(in_file).collect()
+    }
+
+    /// What `path` means inside the symbol `within` of `file`.
+    pub fn eval(&self, file: &File, within: Option<u32>, path: PathId) -> Value {
+        let paths = &file.facts.references().paths;
+        let eval = |inner| self.eval(file, within, inner);
+        self.deeper(|| match paths.step(path) {
+            Step::Unknown => Value::Unknown,
+            Step::Literal => Value::External,
+            Step::This => self.this(file, within),
+            Step::Super => self.parent(file, within),
+            Step::Name(name) => self.lookup(file, within, name),
+            Step::Member(owner, name) => match self.member(file.family, &self.contents(eval(owner)), name) {
+                Value::Opaque => self.by_owner_name(file.family, paths.name(owner), name),
+                value => value,
+            },
+            Step::Call(callee) => match (eval(callee), paths.step(callee)) {
+                (Value::Unknown | Value::Opaque, Step::Member(owner, name)) if UNWRAPPING.contains(&name) => {
+                    eval(owner)
+                }
+                (parent, Step::Super) => parent,
+                (Value::Defs(defs), _) => self.result_of(defs),
+                _ => Value::Unknown,
+            },
+            Step::Item(collection) => match self.contents(eval(collection)) {
+                Value::Many(item) => *item,
+                _ => Value::Unknown,
+            },
+            Step::Many(item) => Value::Many(Box::new(eval(item))),
+        })
+    }
+
+    /// Runs a step that may lead to further steps, unless it has gone too far.
+    pub(super) fn deeper(&self, step: impl FnOnce() -> Value) -> Value {
+        let depth = self.depth.get();
+        self.steps.update(|steps| if depth == 0 { 0 } else { steps + 1 });
+        if depth == MAX_DEPTH || self.steps.get() > MAX_STEPS {
+            return Value::Unknown;
+        }
+        self.depth.set(depth + 1);
+        let value = step();
+        self.depth.set(depth);
+        value
+    }
+
+    /// The type or module whose members `value` has: a variable stands for what it holds.
+    pub(super) fn contents(&self, value: Value) -> Value {
+        let defs = match value {
+            Value::Held(inner) => return self.contents(*inner),
+            Value::Defs(defs) => defs,
+            other => return other,
+        };
+        let rank = |def: &&Def| {
+            self.with_symbol(**def, |symbol| match symbol.kind {
+                Kind::Type => 1,
+                kind if kind.is_type() || kind == Kind::Module => 0,
+                kind => 2 + u8::from(kind.is_callable()),
+            })
+        };
+        let Some(def) = defs.iter().min_by_key(rank).copied() else { return Value::Unknown };
+        let file = self.file(def.file);
+        let symbol = file.symbol(def.index);
+        let has_members = file
+            .facts
+            .symbols
+            .get(def.index as usize + 1)
+            .is_some_and(|next| next.parent == Some(def.index as usize));
+        // Go gives methods to any named type, so only its aliases are followed.
+        let is_distinct =
+            file.family == Family::Go && symbol.kind == Kind::Type && !symbol.signature.contains('=');
+        match file.facts.references().type_of(def.index) {
+            _ if symbol.kind == Kind::Module && symbol.is_prototype => {
+                self.rust_child_module(def.file, &symbol.name)
+            }
+            Some(path) if !is_distinct && (!has_members || symbol.kind.is_callable()) => {
+                self.deeper(|| self.contents(self.eval(&file, Some(def.index), path)))
+            }
+            _ => Value::Defs(vec![def]),
+        }
+    }
+
+    fn result_of(&self, defs: Vec<Def>) -> Value {
+        let kind = |def: &Def| self.with_symbol(*def, |symbol| symbol.kind);
+        let Some(function) = defs.iter().find(|def| kind(def).is_callable()) else {
+            return if defs.iter().any(|def| kind(def).is_type()) {
+                Value::Defs(defs)
+            } else {
+                Value::Unknown
+            };
+        };
+        let file = self.file(function.file);
+        let returned = file.facts.references().type_of(function.index);
+        returned.map_or(Value::Unknown, |path| self.eval(&file, Some(function.index), path))
+    }
+
+    fn or_note<T: Default>(&self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.failure.borrow_mut().get_or_insert(error);
+            T::default()
+        })
+    }
+}

@@ -1,0 +1,364 @@
+//! Finding a name: in the scopes around its use, among a type's members, and in other files.
+
+use super::family::Family;
+use super::modules::folder_of;
+use super::resolve::{Def, File, Resolver, Value};
+use crate::index::symbols::Field;
+use crate::index::syntax::references::Import;
+use crate::index::syntax::{Kind, Symbol};
+
+impl Resolver<'_> {
+    /// What a bare `name` means inside the symbol `within`.
+    pub(super) fn lookup(&self, file: &File, within: Option<u32>, name: &str) -> Value {
+        let near = self.lexical(file, within, name);
+        let is_defined_here =
+            near.iter().any(|def| !file.symbol(def.index).is_prototype || file.family != Family::C);
+        let is_nested = near.iter().any(|def| file.symbol(def.index).parent.is_some());
+        let own_member = || {
+            let this = Some(self.this(file, within)).filter(|this| matches!(this, Value::Defs(_)))?;
+            let member = found(self.member(file.family, &this, name))?;
+            // A class's own name is the class and not its constructor.
+            file.around(within).all(|outer| file.symbol(outer).owner() != name).then_some(member)
+        };
+        if !is_nested
+            && file.family.has_implicit_this()
+            && let Some(member) = own_member()
+        {
+            return member;
+        }
+        if is_defined_here {
+            return Value::Defs(near);
+        }
+        let line = within.map_or(u32::MAX, |index| file.symbol(index).lines.end);
+        let elsewhere = self.imported(file, name, line).or_else(|| match file.family {
+            Family::Go | Family::Jvm => {
+                found(self.in_package(file.family, folder_of(self.view.path(file.id)), name))
+            }
+            family if family.has_global_names() => self.global(file, within, name, None),
+            Family::Rust => self.only_macro(name),
+            _ => None,
+        });
+        match elsewhere {
+            Some(value) => value,
+            None if !near.is_empty() => Value::Defs(near),
+            None if file.family.is_builtin(name) => Value::External,
+            None if file.family == Family::Rust => self.rust_crate(file.id, name),
+            None => Value::Opaque,
+        }
+    }
+
+    /// The definitions of `name` in the innermost scope around `within` that has any.
+    fn lexical(&self, file: &File, within: Option<u32>, name: &str) -> Vec<Def> {
+        let visible = || file.named(name).filter(|(_, symbol)| !is_member(file, symbol));
+        let scopes = file.around(within).map(Some).chain([None]);
+        let mut levels = scopes.map(|scope| {
+            let here = visible().filter(|(_, symbol)| scope_of(file, symbol) == scope);
+            here.map(|(index, _)| file.def(index)).collect::<Vec<_>>()
+        });
+        levels.find(|defs| !defs.is_empty()).unwrap_or_default()
+    }
+
+    /// What the imports of `file` make of `name`, preferring the last one before `line`.
+    fn imported(&self, file: &File, name: &str, line: u32) -> Option<Value> {
+        let imports = &file.facts.references().imports;
+        // `export { a }` says nothing of what `a` is.
+        let named =
+            || imports.iter().filter(|it| it.local == name && !(it.module.is_empty() && it.name == name));
+        if let Some(import) = named().rfind(|import| import.line <= line).or_else(|| named().next()) {
+            return Some(self.import(file, import));
+        }
+        let wildcards =
+            imports.iter().filter(|import| import.local == "*" && !file.family.has_global_names());
+        let mut members =
+            wildcards.map(|import| self.member(file.family, &self.contents(self.import(file, import)), name));
+        members.find_map(found)
+    }
+
+    pub(super) fn import(&self, file: &File, import: &Import) -> Value {
+        self.deeper(|| match (import.module.as_str(), import.name.as_str()) {
+            (module, name) if file.family.has_global_names() && !name.is_empty() => {
+                self.global(file, None, name, Some(module)).unwrap_or(Value::Opaque)
+            }
+            ("", name) => self.lookup(file, None, name),
+            (module, "") => self.module(file, module),
+            (module, name) => match self.member(file.family, &self.contents(self.module(file, module)), name)
+            {
+                // A CommonJS module is its own default export.
+                Value::Opaque if name == "default" => self.module(file, module),
+                value => value,
+            },
+        })
+    }
+
+    /// The member `name` of `owner`, which is already a type, a module or the like.
+    pub(super) fn member(&self, family: Family, owner: &Value, name: &str) -> Value {
+        self.deeper(|| match owner {
+            Value::Defs(defs) => {
+                defs.first().and_then(|def| self.of_type(*def, name)).unwrap_or(Value::Unknown)
+            }
+            Value::Module(file) => self.exported(&self.file(*file), name),
+            Value::Package(folder) => self.in_package(family, folder, name),
+            Value::Many(_) if family != Family::Rust => Value::External,
+            Value::External | Value::Opaque => owner.clone(),
+            _ => Value::Unknown,
+        })
+    }
+
+    fn exported(&self, file: &File, name: &str) -> Value {
+        let top = file.named(name).filter(|(_, symbol)| symbol.container.is_empty());
+        let defs: Vec<Def> = top.map(|(index, _)| file.def(index)).collect();
+        if !defs.is_empty() {
+            return Value::Defs(defs);
+        }
+        let inner = (file.family == Family::Python)
+            .then(|| self.python_submodule(folder_of(self.view.path(file.id)), name));
+        let is_package = self.view.path(file.id).ends_with("__init__.py");
+        // `from . import sibling` in a package's own file must not lead back to itself.
+        let is_own_import = |it: &Import| it.local == name && it.name == name && it.module == ".";
+        match inner.flatten().filter(|_| is_package) {
+            Some(inner) if file.facts.references().imports.iter().any(is_own_import) => inner,
+            inner => self.imported(file, name, u32::MAX).or(inner).unwrap_or(Value::Opaque),
+        }
+    }
+
+    fn in_package(&self, family: Family, folder: &str, name: &str) -> Value {
+        if family == Family::Python {
+            return self.python_submodule(folder, name).unwrap_or(Value::Opaque);
+        }
+        // Java's packages are spread over source and test trees.
+        let package =
+            folder.rsplit_once("/java/").or(folder.rsplit_once("/kotlin/")).map_or(folder, |(_, it)| it);
+        let is_inside = |other: &str| {
+            other == folder || (family == Family::Jvm && other.ends_with(&format!("/{package}")))
+        };
+        let mut files = self.files_with(Field::Defines, &name.to_lowercase());
+        files.retain(|file| is_inside(folder_of(self.view.path(*file))));
+        let mut defs = self.definitions_in(&files, name);
+        defs.retain(|def| self.with_symbol(*def, |symbol| symbol.container.is_empty()));
+        if defs.is_empty() { Value::Opaque } else { Value::Defs(defs) }
+    }
+
+    fn of_type(&self, owner: Def, name: &str) -> Option<Value> {
+        let file = self.file(owner.file);
+        let own = self.own_members(&file, owner, name);
+        if !own.is_empty() {
+            return Some(Value::Defs(own));
+        }
+        let mut created = file.facts.references().members.iter().filter(|(method, member, _)| {
+            member == name && file.around(Some(*method)).any(|outer| outer == owner.index)
+        });
+        if let Some(value) =
+            created.find_map(|(method, _, path)| found(self.eval(&file, Some(*method), *path)))
+        {
+            return Some(Value::Held(Box::new(value)));
+        }
+        self.bases(owner)
+            .iter()
+            .find_map(|base| found(self.member(file.family, &Value::Defs(vec![*base]), name)))
+    }
+
+    fn own_members(&self, file: &File, owner: Def, name: &str) -> Vec<Def> {
+        let owner_name = &file.symbol(owner.index).name;
+        let is_inside = |symbol: &Symbol| match symbol
+            .parent
+            .map(|parent| (parent as u32, &file.facts.symbols[parent]))
+        {
+            Some((parent, outer)) if outer.name == *owner_name && outer.kind != Kind::Impl => {
+                parent == owner.index || outer.container == file.symbol(owner.index).container
+            }
+            _ => symbol.owner() == owner_name,
+        };
+        let here = file.named(name).filter(|(_, symbol)| is_inside(symbol));
+        let mut defs: Vec<Def> = here.map(|(index, _)| file.def(index)).collect();
+        let is_complete = defs.iter().any(|def| !file.symbol(def.index).is_prototype);
+        if file.family.has_open_types() && !is_complete {
+            let added = self.definitions(&format!("{owner_name}.{name}")).unwrap_or_default();
+            defs.extend(added.iter().filter(|def| def.file != owner.file && self.extends(**def, owner)));
+        }
+        defs
+    }
+
+    /// Whether `member`, whose owner has the name of `owner`, belongs to that very type.
+    fn extends(&self, member: Def, owner: Def) -> bool {
+        let (file, other) = (self.file(member.file), self.file(owner.file));
+        if file.family != other.family {
+            return false;
+        }
+        match self.this(&file, Some(member.index)) {
+            // A namespace, a partial class and a reopened one are each defined again.
+            Value::Defs(defs) if file.family.has_global_names() && defs[0].file == member.file => {
+                file.symbol(defs[0].index).container == other.symbol(owner.index).container
+            }
+            Value::Defs(defs) => {
+                defs.contains(&owner) || self.with_symbol(defs[0], |it| it.kind == Kind::Impl)
+            }
+            _ => true,
+        }
+    }
+
+    /// The types of this project that `owner` directly extends, implements or embeds.
+    pub(super) fn bases(&self, owner: Def) -> Vec<Def> {
+        let file = self.file(owner.file);
+        let is_owner = |index: u32| {
+            let symbol = file.symbol(index);
+            index == owner.index
+                || (symbol.kind == Kind::Impl && symbol.name == file.symbol(owner.index).name)
+        };
+        let listed = file.facts.references().bases.iter().filter(|(index, _)| is_owner(*index));
+        let outside = |index: u32| file.around(Some(index)).nth(1);
+        let values = listed.map(|(index, path)| self.contents(self.eval(&file, outside(*index), *path)));
+        values
+            .flat_map(|value| if let Value::Defs(defs) = value { defs } else { Vec::new() })
+            .filter(|base| *base != owner)
+            .collect()
+    }
+
+    /// The type that the symbol `within` belongs to.
+    pub(super) fn this(&self, file: &File, within: Option<u32>) -> Value {
+        for index in file.around(within) {
+            let symbol = file.symbol(index);
+            let parent = symbol.parent.map(|parent| file.symbol(parent as u32));
+            let named = |name: &str| {
+                let near = self.lexical(file, symbol.parent.map(|parent| parent as u32), name);
+                let value = if near.is_empty() {
+                    self.deeper(|| self.lookup(file, None, name))
+                } else {
+                    Value::Defs(near)
+                };
+                Some(self.contents(value)).filter(|value| matches!(value, Value::Defs(_)))
+            };
+            match symbol.kind {
+                Kind::Impl => return named(&symbol.name).unwrap_or(Value::Defs(vec![file.def(index)])),
+                Kind::Module if file.family == Family::Ruby => return Value::Defs(vec![file.def(index)]),
+                kind if kind.is_type() => return Value::Defs(vec![file.def(index)]),
+                Kind::Method
+                    if parent.is_none_or(|parent| parent.name != symbol.owner())
+                        && !symbol.container.is_empty() =>
+                {
+                    return named(symbol.owner()).unwrap_or(Value::Unknown);
+                }
+                _ => {}
+            }
+        }
+        if file.family == Family::Rust { Value::Module(file.id) } else { Value::Unknown }
+    }
+
+    /// What `super` means.
+    pub(super) fn parent(&self, file: &File, within: Option<u32>) -> Value {
+        if file.family == Family::Rust {
+            let is_inline = file.around(within).any(|outer| file.symbol(outer).kind == Kind::Module);
+            return if is_inline { Value::Module(file.id) } else { self.module(file, "super") };
+        }
+        let Value::Defs(this) = self.this(file, within) else { return Value::Unknown };
+        self.bases(this[0]).first().map_or(Value::Unknown, |base| Value::Defs(vec![*base]))
+    }
+
+    /// The one definition of `name` that `file` can see, where names need no import.
+    fn global(&self, file: &File, within: Option<u32>, name: &str, namespace: Option<&str>) -> Option<Value> {
+        let is_visible = |def: &Def| {
+            let other = self.file(def.file);
+            let symbol = other.symbol(def.index);
+            other.family == file.family && !is_member(&other, symbol) && self.is_shared(*def, file)
+        };
+        let mut defs: Vec<Def> = self.definitions(name)?.iter().copied().filter(is_visible).collect();
+        let imports = &file.facts.references().imports;
+        let own_space = within.map_or("", |index| &file.symbol(index).container);
+        let is_in_namespace = |def: &Def| {
+            let space = namespace_of(&self.file(def.file), def.index);
+            let is_opened = |it: &Import| it.local == "*" && it.module == space;
+            !space.is_empty()
+                && namespace.map_or_else(
+                    || own_space.starts_with(&space) || imports.iter().any(is_opened),
+                    |wanted| wanted.trim_start_matches('\\') == space,
+                )
+        };
+        let is_included = |def: &Def| {
+            imports
+                .iter()
+                .any(|it| self.view.path(def.file).ends_with(it.module.trim_start_matches(['.', '/'])))
+        };
+        let is_beside = |def: &Def| folder_of(self.view.path(def.file)) == folder_of(self.view.path(file.id));
+        let has_body = |def: &Def| !self.with_symbol(*def, |symbol| symbol.is_prototype);
+        let preferences: [&dyn Fn(&Def) -> bool; 4] = [&has_body, &is_in_namespace, &is_included, &is_beside];
+        for prefers in preferences {
+            if defs.iter().any(prefers) {
+                defs.retain(prefers);
+            }
+        }
+        let first = *defs.first()?;
+        let is_reopened = file.family != Family::C
+            && self.with_symbol(first, |it| it.kind.is_type() || it.kind == Kind::Module);
+        let is_same = |def: &Def| {
+            def.file == first.file
+                || (is_reopened
+                    && namespace_of(&self.file(def.file), def.index)
+                        == namespace_of(&self.file(first.file), first.index))
+        };
+        Some(if defs.iter().all(is_same) { Value::Defs(defs) } else { Value::Opaque })
+    }
+
+    /// Whether code in `from` could name `def` at all. In C, only headers and external names are shared.
+    pub(super) fn is_shared(&self, def: Def, from: &File) -> bool {
+        let path = self.view.path(def.file);
+        let is_unit = [".c", ".cc", ".cpp", ".cxx"].iter().any(|extension| path.ends_with(extension));
+        let is_external = |it: &Symbol| {
+            matches!(it.kind, Kind::Function | Kind::Method | Kind::Variable)
+                && !it.signature.starts_with("static ")
+        };
+        !is_unit || def.file == from.id || self.with_symbol(def, is_external)
+    }
+
+    /// `Owner.name` where the owner itself was not found, as with a namespace of many files.
+    pub(super) fn by_owner_name(&self, family: Family, owner: &str, name: &str) -> Value {
+        let defs = family.has_global_names().then(|| self.definitions(&format!("{owner}.{name}"))).flatten();
+        let defs: Vec<Def> = defs
+            .iter()
+            .flat_map(|defs| defs.iter())
+            .filter(|it| self.file(it.file).family == family)
+            .copied()
+            .collect();
+        let container = |def: &Def| self.with_symbol(*def, |symbol| symbol.container.clone());
+        match defs.first() {
+            Some(first) if defs.iter().all(|def| container(def) == container(first)) => Value::Defs(defs),
+            _ => Value::Opaque,
+        }
+    }
+
+    /// Rust's `macro_rules!` macros are seen without an import.
+    fn only_macro(&self, name: &str) -> Option<Value> {
+        let defs = self.definitions(name)?;
+        let is_macro =
+            |def: &Def| def.file == defs[0].file && self.with_symbol(*def, |it| it.kind == Kind::Macro);
+        (!defs.is_empty() && defs.iter().all(is_macro)).then(|| Value::Defs(defs.to_vec()))
+    }
+}
+
+fn found(value: Value) -> Option<Value> {
+    (!matches!(value, Value::Unknown | Value::Opaque | Value::External)).then_some(value)
+}
+
+/// Whether `symbol` is reached only through its owner.
+pub(super) fn is_member(file: &File, symbol: &Symbol) -> bool {
+    match symbol.kind {
+        Kind::Method | Kind::Field => true,
+        Kind::Variant => file.family != Family::C,
+        _ => {
+            !file.family.has_implicit_this()
+                && symbol.parent.is_some_and(|it| file.facts.symbols[it].kind.is_type())
+        }
+    }
+}
+
+/// The symbol in whose scope `symbol` is. C's enumerators and inner structs belong to the scope outside.
+fn scope_of(file: &File, symbol: &Symbol) -> Option<u32> {
+    let is_see_through =
+        |outer: &u32| file.family == Family::C && matches!(file.symbol(*outer).kind, Kind::Enum | Kind::Type);
+    file.around(symbol.parent.map(|parent| parent as u32)).find(|outer| !is_see_through(outer))
+}
+
+fn namespace_of(file: &File, index: u32) -> String {
+    // PHP's `namespace A;` does not enclose what follows it.
+    let declared =
+        file.facts.symbols.first().filter(|first| file.family == Family::Php && first.kind == Kind::Module);
+    declared.map_or(&file.symbol(index).container, |first| &first.name).clone()
+}

@@ -1,0 +1,405 @@
+//! Each project marks its calls of the subject: `@yes` where the edge must be resolved and `@maybe` where
+//! it must be name-only. No other line may be a caller.
+
+use super::*;
+use crate::index::symbols::Field;
+use crate::index::symbols::testing::Project;
+
+fn entity(resolver: &Resolver<'_>, wanted: &str) -> Entity {
+    let (path, name) = wanted.split_once('#').unwrap();
+    let leaf = name.rsplit('.').next().unwrap();
+    let defs = resolver.definitions_in(&resolver.files_with(Field::Defines, &leaf.to_lowercase()), name);
+    let is_wanted = |entity: &Entity| resolver.view.path(entity.main().file) == path;
+    resolver.entities(defs).into_iter().find(is_wanted).unwrap()
+}
+
+#[track_caller]
+fn check(subject: &str, files: &str) {
+    let project = Project::new(files);
+    let view = project.view();
+    let mut expected = Vec::new();
+    for file in format!("\n{}", files.trim_start()).split("\n--- ").skip(1) {
+        let path = file.lines().next().unwrap();
+        for (number, line) in (0..).zip(file.lines()) {
+            let mark = ["@yes", "@maybe"].into_iter().find(|mark| line.ends_with(mark));
+            expected.extend(mark.map(|mark| format!("{path}:{number} {mark}")));
+        }
+    }
+    let mentions =
+        Resolver::run(&view, |resolver| Ok(resolver.mentions(&entity(resolver, subject), usize::MAX).0));
+    let calls = mentions.unwrap().into_iter().filter(|it| it.usage == Usage::Call);
+    let mut found: Vec<String> = calls
+        .map(|it| {
+            format!("{}:{} {}", view.path(it.file), it.line, if it.is_name_only { "@maybe" } else { "@yes" })
+        })
+        .collect();
+    found.sort();
+    expected.sort();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn python_functions_by_import() {
+    check(
+        "src/lib/loans.py#renew",
+        "
+--- src/lib/__init__.py
+from .loans import renew as extend
+--- src/lib/loans.py
+def renew(): pass
+def again(): renew()  # @yes
+def hidden(renew): renew()
+--- src/lib/other.py
+from . import loans
+def renew(): pass
+def f():
+    renew()
+    loans.renew()  # @yes
+--- tests/test_loans.py
+import lib, lib.loans as l, requests
+from lib import extend
+lib.extend()  # @yes
+extend()  # @yes
+l.renew()  # @yes
+requests.renew()
+'renew()'  # renew()",
+    );
+}
+
+#[test]
+fn python_methods_by_receiver() {
+    check(
+        "shelf.py#Shelf.lend",
+        "
+--- shelf.py
+class Base:
+    def lend(self): pass
+    def run(self): self.lend()  # @maybe
+class Shelf(Base):
+    def lend(self): super().lend()
+class Wide(Shelf):
+    def lend(self): pass
+class Desk:
+    def lend(self): pass
+def make() -> 'Shelf': pass
+--- app.py
+from shelf import *
+class Tall(Shelf):
+    def __init__(self): self.spare = Shelf()
+    def f(self, desk: Desk, all: list[Shelf], thing):
+        self.lend()  # @yes
+        self.spare.lend()  # @yes
+        make().lend()  # @yes
+        desk.lend()
+        Wide().lend()  # @maybe
+        thing.lend()  # @maybe
+        for one in all: one.lend()  # @yes",
+    );
+}
+
+#[test]
+fn a_constructor_is_called_by_its_class() {
+    check(
+        "a.py#A.__init__",
+        "
+--- a.py
+class A:
+    def __init__(self): pass
+class B(A):
+    def __init__(self): super().__init__()  # @yes
+A()  # @yes",
+    );
+    check(
+        "a.ts#A.constructor",
+        "
+--- a.ts
+class A { constructor() {} }
+class B extends A {
+  constructor() { super() } // @yes
+}
+new A() // @yes",
+    );
+}
+
+#[test]
+fn typescript_functions_through_barrels_and_aliases() {
+    check(
+        "src/loans/renew.ts#renew",
+        r#"
+--- package.json
+{ "name": "library", "dependencies": { "other": "1" } }
+--- src/loans/renew.ts
+export default function renew() {}
+--- src/loans/index.ts
+export { default as extend } from "./renew.js";
+--- src/index.ts
+export * as loans from "./loans";
+--- src/app.tsx
+import Again from "@/loans/renew";
+import { loans } from "library";
+import { renew } from "other";
+loans.extend(); // @yes
+const view = <Again />; // @yes
+renew();
+--- old.js
+const { extend } = require("./src/loans");
+extend(); // @yes"#,
+    );
+}
+
+#[test]
+fn typescript_methods_by_receiver() {
+    check(
+        "shelf.ts#Shelf.lend",
+        r#"
+--- shelf.ts
+export interface Lender { lend(): void }
+export class Shelf { lend() {} }
+export class Desk { lend() {} }
+--- app.ts
+import { Shelf, Desk, Lender } from "./shelf";
+class App {
+  desk = new Desk();
+  constructor(private shelf: Shelf) {}
+  async open(): Promise<Shelf> {}
+  async f(lender: Lender) {
+    this.shelf.lend(); // @yes
+    this.desk.lend();
+    (await this.open()).lend(); // @yes
+    lender.lend(); // @maybe
+  }
+}"#,
+    );
+}
+
+#[test]
+fn rust_paths_and_impls() {
+    check(
+        "src/shelf/lend.rs#Shelf.lend",
+        r#"
+--- Cargo.toml
+[package]
+name = "my-library"
+--- src/lib.rs
+mod desk;
+pub mod shelf;
+pub use shelf::Shelf;
+--- src/shelf/mod.rs
+mod lend;
+pub struct Shelf;
+impl Shelf { pub fn open() -> Result<Self> { todo!() } }
+--- src/shelf/lend.rs
+use super::Shelf;
+impl Shelf {
+    pub fn lend(&self) {}
+    fn twice(&self) { self.lend() } // @yes
+}
+--- src/desk.rs
+struct Desk { shelf: Arc<crate::Shelf> }
+impl Desk {
+    fn lend(&self) {
+        self.lend();
+        assert!(self.shelf.lend()); // @yes
+        things().map(|it| it.lend()); // @maybe
+    }
+}
+--- tests/it.rs
+use my_library::shelf::{self, Shelf};
+fn t() {
+    Shelf::open().unwrap().lend(); // @yes
+    shelf::Shelf::lend(&s); // @yes
+}"#,
+    );
+}
+
+#[test]
+fn go_packages_and_embedding() {
+    check(
+        "shelf/lend.go#Shelf.Lend",
+        r#"
+--- go.mod
+module example.com/library
+--- shelf/shelf.go
+package shelf
+type Shelf struct{}
+func New() *Shelf { return nil }
+--- shelf/lend.go
+package shelf
+func (s *Shelf) Lend() {}
+--- main.go
+package main
+import "example.com/library/shelf"
+type Tall struct { shelf.Shelf }
+type Desk struct{}
+type Lender interface { Lend() }
+func (d Desk) Lend() {}
+func f(t Tall, d Desk, l Lender) {
+    s, err := shelf.New()
+    s.Lend() // @yes
+    t.Lend() // @yes
+    d.Lend()
+    l.Lend() // @maybe
+}"#,
+    );
+}
+
+#[test]
+fn java_packages_and_inheritance() {
+    check(
+        "src/main/java/a/Shelf.java#Shelf.lend",
+        "
+--- src/main/java/a/Shelf.java
+package a;
+public class Shelf { public void lend() {} }
+--- src/main/java/b/Shelf.java
+package b;
+class Shelf { void lend() {} void f() { lend(); } }
+--- src/test/java/a/Tall.java
+package a;
+class Tall extends Shelf {
+  void f() { lend(); } // @yes
+}
+--- src/main/java/c/App.java
+package c;
+import a.Shelf;
+class App {
+  private Shelf shelf;
+  void f() { shelf.lend(); } // @yes
+}",
+    );
+}
+
+#[test]
+fn c_linkage() {
+    check(
+        "shelf.c#lend",
+        "
+--- shelf.h
+int lend(void);
+struct ops { int (*lend)(void); };
+--- shelf.c
+int lend(void) { return 0; }
+--- desk.c
+static int lend(void) { return 1; }
+int f(void) { return lend(); }
+--- app.c
+#include \"shelf.h\"
+#define TWICE() (lend() + 1) // @yes
+int g(struct ops *ops) {
+  ops->lend();
+  return lend(); // @yes
+}",
+    );
+}
+
+#[test]
+fn cpp_members_defined_apart() {
+    check(
+        "shelf.cpp#Shelf.lend",
+        "
+--- shelf.hpp
+namespace lib {
+class Shelf { public: void lend(); void twice(); };
+class Desk { public: void lend() {} };
+}
+--- shelf.cpp
+namespace lib {
+void Shelf::lend() {}
+void Shelf::twice() { lend(); } // @yes
+}
+--- app.cpp
+void f(std::unique_ptr<lib::Shelf> shelf, lib::Desk& desk) {
+  shelf->lend(); // @yes
+  desk.lend();
+}",
+    );
+}
+
+#[test]
+fn csharp_namespaces() {
+    check(
+        "A/Shelf.cs#Shelf.Lend",
+        "
+--- A/Shelf.cs
+namespace A;
+public class Shelf { public static void Lend() {} }
+--- B/Shelf.cs
+namespace B;
+public class Shelf { public static void Lend() {} void F() { Lend(); } }
+--- App.cs
+using A;
+class App {
+  void F() { Shelf.Lend(); } // @yes
+  void G() { B.Shelf.Lend(); }
+}",
+    );
+}
+
+#[test]
+fn ruby_constants_and_bare_calls() {
+    check(
+        "shelf.rb#Shelf.lend",
+        "
+--- shelf.rb
+module Lib
+  class Shelf
+    def lend; end
+    def twice = lend # @yes
+  end
+end
+--- app.rb
+class App
+  def lend; end
+  def f(thing)
+    lend
+    Lib::Shelf.new.lend # @yes
+    thing.lend # @maybe
+  end
+end",
+    );
+}
+
+#[test]
+fn php_use_clauses() {
+    check(
+        "A/Shelf.php#Shelf.lend",
+        r"
+--- A/Shelf.php
+<?php namespace A;
+class Shelf { function lend() {} }
+--- B/Shelf.php
+<?php namespace B;
+class Shelf { function lend() {} function f() { $this->lend(); } }
+--- app.php
+<?php use A\Shelf as Rack;
+class App {
+  function __construct(private Rack $rack) {}
+  function f($thing) {
+    $this->rack->lend(); // @yes
+    (new Rack())->lend(); // @yes
+    $thing->lend(); // @maybe
+  }
+}",
+    );
+}
+
+#[test]
+fn circles_of_imports_and_bases_end() {
+    check(
+        "c.py#C.lend",
+        "
+--- a.py
+from b import *
+class A(B): pass
+--- b.py
+from a import *
+class B(A): pass
+x = y
+y = x
+B().lend()  # @maybe
+x.lend()  # @maybe
+--- c.py
+class C:
+    def lend(self): pass",
+    );
+}

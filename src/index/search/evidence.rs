@@ -1,0 +1,185 @@
+//! BM25 over the index's postings, for chunks and for whole files at once, and matches of paths.
+
+use foldhash::HashMap;
+
+use super::Mode;
+use super::query::{Concept, Query, VARIANT_WEIGHT};
+use crate::error::Result;
+use crate::index::symbols::{Field, FileId, Posting, View};
+
+/// Scores by chunk number and by file id; 0 where nothing matched.
+pub struct Evidence {
+    pub chunk_text: Vec<f32>,
+    pub chunk_names: Vec<f32>,
+    pub file_text: Vec<f32>,
+    /// From 0 to about 1, like the folder's.
+    pub file_name: Vec<f32>,
+    pub folder: Vec<f32>,
+    has_matching_name: Vec<bool>,
+    /// Whether some word of the query is in no file.
+    pub has_unknown_word: bool,
+}
+
+/// BM25's `k1` and `b`. A whole file takes many more occurrences than a chunk to be about a word.
+const CHUNK_BM25: (f32, f32) = (1.2, 0.5);
+const FILE_BM25: (f32, f32) = (3.0, 0.5);
+const NAMES_BM25: (f32, f32) = (1.2, 0.9);
+/// The usual number of terms in the names of a chunk.
+const MEAN_NAME_TERMS: f32 = 5.0;
+/// A question's rarest word is often only its author's own turn of phrase, so rarity is damped.
+const RARITY_POWER: f32 = 0.7;
+const JOINED_WEIGHT: f32 = 0.25;
+/// Shorter words have too many neighbours at one typo's distance.
+const MIN_CORRECTED_LETTERS: usize = 5;
+const MAX_CORRECTIONS: usize = 4;
+
+impl Evidence {
+    pub fn gather(view: &View, query: &mut Query, mode: Mode) -> Result<Self> {
+        let (chunks, files) = (view.chunk_count(), view.files().len());
+        let mut evidence = Self {
+            chunk_text: vec![0.0; chunks],
+            chunk_names: vec![0.0; chunks],
+            file_text: vec![0.0; files],
+            file_name: vec![0.0; files],
+            folder: vec![0.0; files],
+            has_matching_name: vec![false; files],
+            has_unknown_word: false,
+        };
+        for concept in &mut query.concepts {
+            let mut in_text = matches(view, Field::Text, concept)?;
+            if in_text.is_empty() && !concept.is_joined {
+                evidence.has_unknown_word = true;
+                concept.terms.extend(corrections(view, &concept.terms[0].0)?);
+                in_text = matches(view, Field::Text, concept)?;
+            }
+            let weight = if concept.is_joined { JOINED_WEIGHT } else { 1.0 };
+            let rarity = weight * rarity(in_text.len(), chunks).powf(RARITY_POWER);
+            if mode != Mode::Symbol {
+                evidence.add_text(view, &in_text, rarity, weight);
+            }
+            for (posting, count) in matches(view, Field::Names, concept)? {
+                let score = saturated(count.min(1.0), posting.length as f32 / MEAN_NAME_TERMS, NAMES_BM25);
+                evidence.chunk_names[chunk_number(view, posting)] += rarity * score;
+                evidence.has_matching_name[posting.file as usize] = true;
+            }
+        }
+        if mode != Mode::Symbol {
+            evidence.file_name = path_scores(view, Field::Stem, query)?;
+            evidence.folder = path_scores(view, Field::Folder, query)?;
+        }
+        Ok(evidence)
+    }
+
+    pub fn is_matched(&self, file: FileId) -> bool {
+        let at = file as usize;
+        self.file_text[at] > 0.0 || self.has_matching_name[at] || self.file_name[at] > 0.0
+    }
+
+    fn add_text(&mut self, view: &View, found: &[(Posting, f32)], chunk_rarity: f32, weight: f32) {
+        let mean = |among: usize| (view.total_length() as f32 / among as f32).max(1.0);
+        let (chunk_mean, file_mean) = (mean(view.chunk_count()), mean(view.files().len()));
+        let by_file = || found.chunk_by(|a, b| a.0.file == b.0.file);
+        // In a project of few files, every word is in most of them.
+        let file_rarity = chunk_rarity.midpoint(weight * rarity(by_file().count(), view.files().len()));
+        for of_file in by_file() {
+            for (posting, count) in of_file {
+                let score = saturated(*count, posting.length as f32 / chunk_mean, CHUNK_BM25);
+                self.chunk_text[chunk_number(view, *posting)] += chunk_rarity * score;
+            }
+            let (file, count) = (of_file[0].0.file, of_file.iter().map(|(_, count)| count).sum());
+            self.file_text[file as usize] +=
+                file_rarity * saturated(count, view.length(file) as f32 / file_mean, FILE_BM25);
+        }
+    }
+}
+
+/// The chunks that express `concept`, each once with its weighted count. Those of a file are together.
+fn matches(view: &View, field: Field, concept: &Concept) -> Result<Vec<(Posting, f32)>> {
+    let mut found = Vec::new();
+    for (term, weight) in &concept.terms {
+        view.postings(field, term, |posting| found.push((posting, weight * posting.count as f32)))?;
+    }
+    if concept.terms.len() > 1 {
+        found.sort_by_key(|(posting, _)| (posting.file, posting.chunk));
+        found.dedup_by(|(next, more), (kept, count)| {
+            let is_same = (next.file, next.chunk) == (kept.file, kept.chunk);
+            *count += if is_same { *more } else { 0.0 };
+            is_same
+        });
+    }
+    Ok(found)
+}
+
+/// The terms one typo away from `term`, or that it is the start of.
+fn corrections(view: &View, term: &str) -> Result<Vec<(String, f32)>> {
+    if term.len() < MIN_CORRECTED_LETTERS || !term.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return Ok(Vec::new());
+    }
+    let distance = |other: &str| match other.len().abs_diff(term.len()) {
+        0 | 1 if strsim::osa_distance(term, other) == 1 => Some(0),
+        extra => other.starts_with(term).then_some(extra),
+    };
+    let mut near: Vec<_> = view.terms(Field::Text, &term[..2], distance)?.into_iter().collect();
+    near.sort_by_key(|(_, distance)| *distance);
+    Ok(near.into_iter().take(MAX_CORRECTIONS).map(|(term, _)| (term, VARIANT_WEIGHT)).collect())
+}
+
+/// How well the query names each file, or its folders. A rare word that is the whole name counts most.
+fn path_scores(view: &View, field: Field, query: &Query) -> Result<Vec<f32>> {
+    let likenesses = |term: &str| {
+        let each: Vec<(usize, f32)> = query
+            .concepts
+            .iter()
+            .map(|it| likeness(it, term))
+            .enumerate()
+            .filter(|(_, it)| *it > 0.0)
+            .collect();
+        (!each.is_empty()).then_some(each)
+    };
+    let mut best: Vec<HashMap<FileId, f32>> = vec![HashMap::default(); query.concepts.len()];
+    for (term, each) in view.terms(field, "", likenesses)? {
+        view.postings(field, &term, |posting| {
+            // A name of several parts has one more term, for the whole.
+            let parts = posting.length.saturating_sub(1).max(1) as f32;
+            for (concept, likeness) in &each {
+                let share = if field == Field::Stem { parts.recip() } else { 1.0 };
+                let known = best[*concept].entry(posting.file).or_default();
+                *known = known.max(likeness * share);
+            }
+        })?;
+    }
+    let mut scores = vec![0.0; view.files().len()];
+    let most = rarity(1, scores.len());
+    for files in &best {
+        let rarity = rarity(files.len(), scores.len()) / most;
+        files.iter().for_each(|(file, likeness)| scores[*file as usize] += rarity * likeness);
+    }
+    Ok(scores)
+}
+
+/// From 0 to 1. File names clip words, as in `conn`, and run them together, as in `threadpool`.
+fn likeness(concept: &Concept, term: &str) -> f32 {
+    let (word, stem) = (&concept.word, &concept.terms[0].0);
+    match concept.terms.iter().find(|(own, _)| own == term) {
+        Some((_, weight)) => weight.sqrt(),
+        None if concept.is_joined || term.len() < 3 => 0.0,
+        None if word.starts_with(term) => 0.8 * (term.len() as f32 / word.len() as f32).sqrt(),
+        None if stem.len() >= 3 && (term.starts_with(stem) || term.ends_with(stem)) => {
+            0.5 * stem.len() as f32 / term.len() as f32
+        }
+        None => 0.0,
+    }
+}
+
+fn chunk_number(view: &View, posting: Posting) -> usize {
+    view.chunks(posting.file).start + posting.chunk as usize
+}
+
+fn rarity(holders: usize, among: usize) -> f32 {
+    (1.0 + (among.saturating_sub(holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+}
+
+/// BM25's weight of `count` occurrences in a text of `length` times the mean.
+fn saturated(count: f32, length: f32, (k1, b): (f32, f32)) -> f32 {
+    count * (k1 + 1.0) / (count + k1 * (1.0 - b + b * length))
+}

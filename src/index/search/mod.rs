@@ -1,0 +1,273 @@
+//! Ranked search without a model.
+//!
+//! Files are ranked by their words, by the names that they define, by holding the query literally, and by
+//! being called from the other good matches. The rankings are fused, and each file is cited by its best chunk.
+
+mod evidence;
+mod query;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::ops::ControlFlow;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use self::evidence::Evidence;
+pub use self::query::Query;
+use self::words::Scores;
+use super::pattern::{Pattern, Scope, Syntax};
+use super::symbols::{Chunk, Facts, Field, FileId, View};
+use super::syntax::{Kind, Symbol};
+use crate::error::Result;
+use crate::text::rank;
+
+/// The weights of rankings in the fusion, where that by words has 1. A nudge moves a file up by a place or
+/// two; a verdict puts it above every file without one.
+const NUDGE: f32 = 0.03;
+const VERDICT: f32 = 1.0;
+/// How many files beyond those wanted may be lifted by the other rankings.
+const CONTENDERS: usize = 200;
+/// Among so many of the best files, those that the others call into gain.
+const NEIGHBOURHOOD: usize = 10;
+/// The files that define a name are compared by loading them, so only the likeliest are.
+const MAX_DEFINERS: usize = 16;
+/// Text that more files hold than this tells nothing about any of them.
+const MAX_LITERAL_FILES: usize = 40;
+/// A further chunk of a file is worth naming if it scores this much of the best.
+const RUNNER_UP_SHARE: f32 = 0.6;
+const MAX_RUNNERS_UP: usize = 2;
+
+#[derive(clap::ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Text, names and paths together
+    #[default]
+    Auto,
+    /// Without preferring the definition of a name
+    Text,
+    /// Only the names of symbols
+    Symbol,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hit {
+    pub file: FileId,
+    pub score: f32,
+    pub place: Place,
+    /// The file's next best places.
+    pub also: Vec<Place>,
+}
+
+/// A chunk, narrowed to one symbol where it holds several.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Place {
+    pub chunk: Chunk,
+    pub symbol: Option<Symbol>,
+}
+
+#[derive(Debug)]
+pub struct Ranking {
+    pub hits: Vec<Hit>,
+    /// The files with any match.
+    pub files: usize,
+}
+
+/// The best `limit` places. A mistyped word of `query` gains the spellings that were found for it.
+pub fn rank(view: &View, query: &mut Query, mode: Mode, scope: &Scope, limit: usize) -> Result<Ranking> {
+    let evidence = Evidence::gather(view, query, mode)?;
+    let scores = Scores::of(view, query, &evidence, scope);
+    let (by_words, matching) = scores.ranking(limit + CONTENDERS);
+    let defining = if mode == Mode::Text { Vec::new() } else { definers(view, query, &scores)? };
+    let literal =
+        if mode == Mode::Symbol { Vec::new() } else { holders(view, query, &evidence, &scores, scope) };
+    let called = called_by_others(view, &by_words[..by_words.len().min(NEIGHBOURHOOD)], &scores)?;
+    let is_quotation = evidence.has_unknown_word || query.text.split_whitespace().count() > 3;
+    let weight = |is_decisive: bool| if is_decisive { VERDICT } else { NUDGE };
+    let files = |pins: &[(FileId, u32)]| pins.iter().map(|(file, _)| *file).collect::<Vec<_>>();
+    let fused = rank::fuse(&[
+        (1.0, &by_words),
+        (weight(query.is_name), &files(&defining)),
+        (weight(is_quotation) / 2.0, &files(&literal)),
+        (NUDGE, &called),
+    ]);
+    let pins = literal.into_iter().chain(defining.into_iter().filter(|_| query.is_name)).collect();
+    let hits = cite(view, query, &scores, &fused[..fused.len().min(limit)], &pins, limit)?;
+    Ok(Ranking { hits, files: matching.max(fused.len()) })
+}
+
+/// The hits of the `ranked` files. Where few match, each gives several.
+fn cite(
+    view: &View,
+    query: &Query,
+    scores: &Scores<'_>,
+    ranked: &[(FileId, f32)],
+    pins: &HashMap<FileId, u32>,
+    limit: usize,
+) -> Result<Vec<Hit>> {
+    let per_file = limit.div_ceil(ranked.len().max(1));
+    let mut hits = Vec::new();
+    for (file, score) in ranked.iter().copied() {
+        let pin = pins.get(&file).copied();
+        let mut places =
+            places(&view.facts(file)?, query, scores.of_chunks(file), pin, per_file + MAX_RUNNERS_UP);
+        let mut also = places.split_off(places.len().min(per_file));
+        let hit =
+            |(place, nth)| Hit { file, score: score / nth as f32, place, also: std::mem::take(&mut also) };
+        hits.extend(places.into_iter().zip(1..).map(hit));
+    }
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    hits.truncate(limit);
+    Ok(hits)
+}
+
+/// Those of `files` whose best chunk is a symbol that another of them uses, and that only they define.
+fn called_by_others(view: &View, files: &[FileId], scores: &Scores<'_>) -> Result<Vec<FileId>> {
+    let mut called = Vec::new();
+    for file in files {
+        let facts = view.facts(*file)?;
+        let best = facts.chunks.iter().zip(scores.of_chunks(*file)).max_by(|a, b| a.1.total_cmp(&b.1));
+        let Some(name) = best.and_then(|(chunk, _)| Some(&facts.symbols[chunk.symbol? as usize].name)) else {
+            continue;
+        };
+        let others = |field, term: &str| -> Result<bool> {
+            Ok(view
+                .files_with(field, term)?
+                .iter()
+                .any(|other| other != file && files.contains(other) && !view.path(*other).ends_with(".h")))
+        };
+        called.extend(
+            (others(Field::Uses, name)? && !others(Field::Defines, &name.to_lowercase())?).then_some(*file),
+        );
+    }
+    Ok(called)
+}
+
+/// The `k` best chunks by BM25 alone, each as its file, its number there and its score.
+pub fn best_chunks(view: &View, query: &mut Query, k: usize) -> Result<Vec<(FileId, u32, f32)>> {
+    let evidence = Evidence::gather(view, query, Mode::Text)?;
+    let of_file = |file| {
+        (0..).zip(&evidence.chunk_text[view.chunks(file)]).map(move |(chunk, score)| (file, chunk, *score))
+    };
+    let mut chunks: Vec<_> = view.files().flat_map(of_file).filter(|(.., score)| *score > 0.0).collect();
+    chunks.sort_by(|a, b| b.2.total_cmp(&a.2));
+    chunks.truncate(k);
+    Ok(chunks)
+}
+
+/// The files that define a name in the query, each with the line of that definition.
+fn definers(view: &View, query: &Query, scores: &Scores<'_>) -> Result<Vec<(FileId, u32)>> {
+    let mut found: Vec<(f32, FileId, u32)> = Vec::new();
+    for name in &query.names {
+        let leaf = name.rsplit(['.', ':', '#', '>']).next().unwrap_or(name);
+        let mut files = view.files_with(Field::Defines, &leaf.to_lowercase())?;
+        files.retain(|file| scores.of_file(*file) > 0.0);
+        files.sort_by(|a, b| scores.of_file(*b).total_cmp(&scores.of_file(*a)));
+        for file in files.into_iter().take(MAX_DEFINERS) {
+            let facts = view.facts(file)?;
+            let fits = facts.symbols.iter().map(|symbol| (fit(symbol, name, leaf), symbol.name_line)).rev();
+            let best = fits.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(fit, _)| *fit > 0.0);
+            found.extend(
+                best.filter(|(fit, _)| query.is_name || *fit >= 0.5)
+                    .map(|(fit, line)| (fit * scores.of_file(file), file, line)),
+            );
+        }
+    }
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut seen = foldhash::HashSet::default();
+    Ok(found
+        .into_iter()
+        .filter(|(_, file, _)| seen.insert(*file))
+        .map(|(_, file, line)| (file, line))
+        .collect())
+}
+
+/// From 0 to 1: how surely `symbol` is what someone who types `name` wants.
+fn fit(symbol: &Symbol, name: &str, leaf: &str) -> f32 {
+    let spelling = match &symbol.name {
+        _ if symbol.answers_to(name) => 1.0,
+        own if own == leaf => 0.6,
+        own if own.eq_ignore_ascii_case(leaf) => 0.4,
+        _ => return 0.0,
+    };
+    spelling
+        * match symbol.kind {
+            Kind::Impl => 0.0,
+            _ if symbol.is_prototype => 0.4,
+            Kind::Field | Kind::Variant | Kind::Heading => 0.3,
+            Kind::Method | Kind::Type => 0.7,
+            _ => 1.0,
+        }
+}
+
+/// The files that hold the query as it is written, each with the first such line. The trigram index finds
+/// what terms cannot: an exact message, signs, and a piece from the middle of a name.
+fn holders(
+    view: &View,
+    query: &Query,
+    evidence: &Evidence,
+    scores: &Scores<'_>,
+    scope: &Scope,
+) -> Vec<(FileId, u32)> {
+    let text = query.text.trim_matches(['"', '\'', '`']);
+    let is_telling = evidence.has_unknown_word
+        || query.concepts.is_empty()
+        || text.split([' ', '.', ':', '/', '-']).count() > 2;
+    let pattern = is_telling.then(|| Pattern::new(text, Syntax { regex: false, ignore_case: true }).ok());
+    let Some(pattern) = pattern.flatten() else { return Vec::new() };
+    let mut found = Vec::new();
+    let first_line =
+        |first: &mut Option<u32>, line: super::snapshot::Line<'_>| *first = first.or(Some(line.number));
+    view.snapshot.search(&pattern, scope, first_line, |path, line| {
+        found.extend(view.find(path).zip(line).filter(|(file, _)| !view.chunks(*file).is_empty()));
+        if found.len() > MAX_LITERAL_FILES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    if found.len() > MAX_LITERAL_FILES && found.iter().any(|(file, _)| scores.of_file(*file) > 0.0) {
+        found.clear();
+    }
+    found.sort_by(|a, b| scores.of_file(b.0).total_cmp(&scores.of_file(a.0)));
+    found
+}
+
+/// A file's best places, at most `most`: the one at line `pin` first, then by score.
+fn places(
+    facts: &Facts,
+    query: &Query,
+    scores: impl Iterator<Item = f32>,
+    pin: Option<u32>,
+    most: usize,
+) -> Vec<Place> {
+    let is_pinned = |chunk: &Chunk| pin.is_some_and(|line| chunk.lines.contains(line));
+    // Imports and a file's opening comment name everything and do nothing.
+    let worth = |chunk: &Chunk| if chunk.symbol.is_some() { 1.0 } else { 0.75 };
+    let mut ranked: Vec<(&Chunk, f32)> =
+        facts.chunks.iter().zip(scores).map(|(chunk, score)| (chunk, score * worth(chunk))).collect();
+    ranked.sort_by(|a, b| is_pinned(b.0).cmp(&is_pinned(a.0)).then(b.1.total_cmp(&a.1)));
+    let floor = ranked.first().map_or(0.0, |(_, best)| best * RUNNER_UP_SHARE);
+    let close = ranked.iter().enumerate().take_while(|(nth, (_, score))| *nth == 0 || *score > floor);
+    close.take(most).map(|(_, (chunk, _))| place(facts, chunk, query, pin)).collect()
+}
+
+fn place(facts: &Facts, chunk: &Chunk, query: &Query, pin: Option<u32>) -> Place {
+    let own = chunk.symbol.map(|index| &facts.symbols[index as usize]);
+    let inner = || facts.defined_in(chunk).filter(|(_, symbol)| symbol.kind != Kind::Impl);
+    let pinned = inner().find(|(_, symbol)| Some(symbol.name_line) == pin);
+    // Members of a small type, and loose constants, are cited by themselves when their name is the match.
+    let named = || {
+        let bar = own.map_or(0, |own| query.coverage(&own.name));
+        let covering = inner()
+            .filter(|(_, it)| !it.kind.is_member())
+            .map(|found| (query.coverage(&found.1.name), found));
+        let best = covering.reduce(|best, next| if next.0 > best.0 { next } else { best });
+        best.filter(|(count, _)| *count > bar && pin.is_none_or(|line| !chunk.lines.contains(line)))
+            .map(|(_, found)| found)
+    };
+    match pinned.or_else(named) {
+        Some((index, symbol)) => Place {
+            chunk: Chunk { lines: symbol.lines, symbol: Some(index), anchor: None },
+            symbol: Some(symbol.clone()),
+        },
+        None => Place { chunk: chunk.clone(), symbol: own.cloned() },
+    }
+}

@@ -1,0 +1,150 @@
+//! The symbol and ranked index: one tantivy index that holds each file's symbols, references and chunks.
+//!
+//! It is built on first use and brought up to date before every query. A query indexes a bounded amount
+//! itself, the likeliest files first, and what it leaves is counted in its answer, never served stale.
+
+mod chunks;
+mod facts;
+mod role;
+mod schema;
+mod store;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub use self::chunks::Chunk;
+pub use self::facts::Facts;
+pub use self::role::Role;
+pub use self::schema::{Field, folders_and_stem};
+use self::store::{Segments, Store, Work};
+pub use self::view::{FileId, Gaps, Posting, View};
+use super::catalog::Generation;
+use super::snapshot::Snapshot;
+use super::workspace::{Progress, Workspace, lock};
+use crate::error::Result;
+use crate::platform;
+
+/// What one query may index before it answers: a few seconds' work, and all of most projects.
+const QUERY_BYTES: u64 = 32 << 20;
+/// The same when the result cannot be kept, and so is paid for again by the next query.
+const UNKEPT_QUERY_BYTES: u64 = 4 << 20;
+/// A full build commits this often, so that queries see its progress and a crash loses little.
+const COMMIT_BYTES: u64 = 64 << 20;
+const QUERY_PATIENCE: Duration = Duration::from_secs(20);
+const BUILD_PATIENCE: Duration = Duration::from_secs(60 * 60);
+
+/// Gives the paths that matter most to a query, in case not all can be indexed in time.
+pub type Focus<'a> = &'a dyn Fn() -> Vec<String>;
+
+#[derive(Default)]
+struct Warm {
+    /// The last view that lacked nothing, and the catalog that it was of.
+    latest: Mutex<Option<(Generation, Arc<View>)>>,
+    segments: Mutex<Segments>,
+    is_building: AtomicBool,
+}
+
+/// The index of `snapshot`, complete unless its [`Gaps`] say otherwise.
+pub fn view(workspace: &Arc<Workspace>, snapshot: &Snapshot, focus: Focus<'_>) -> Result<Arc<View>> {
+    view_within(QUERY_BYTES, workspace, snapshot, focus)
+}
+
+fn view_within(
+    bytes: u64,
+    workspace: &Arc<Workspace>,
+    snapshot: &Snapshot,
+    focus: Focus<'_>,
+) -> Result<Arc<View>> {
+    let warm = workspace.warm::<Warm>();
+    if let Some((_, view)) = lock(&warm.latest).as_ref().filter(|(seen, _)| *seen == snapshot.generation()) {
+        return Ok(view.clone());
+    }
+    let view = Arc::new(refresh(bytes, workspace, snapshot, focus)?);
+    if view.gaps.unindexed == 0 {
+        *lock(&warm.latest) = Some((snapshot.generation(), view.clone()));
+    } else if workspace.is_resident() && !warm.is_building.swap(true, Ordering::SeqCst) {
+        let (workspace, snapshot) = (workspace.clone(), snapshot.clone());
+        std::thread::spawn(move || {
+            // After a failure, such as a full disk, only `sync` tries again, and reports it.
+            warm.is_building.store(sync(&workspace, &snapshot).is_err(), Ordering::SeqCst);
+        });
+    }
+    Ok(view)
+}
+
+fn refresh(bytes: u64, workspace: &Workspace, snapshot: &Snapshot, focus: Focus<'_>) -> Result<View> {
+    let mut view = stored(workspace, snapshot);
+    if view.outdated().next().is_none() && view.gaps.unindexed == 0 {
+        return Ok(view);
+    }
+    let store = Store::new(workspace).ok().filter(|store| !store.is_being_built());
+    if let Some(mut writer) = store.and_then(|store| store.writer(QUERY_PATIENCE, view.segments()).ok()) {
+        // Whoever held the lock may have done the work.
+        view = stored(workspace, snapshot);
+        let work = likeliest(view.missing(), bytes, focus);
+        writer.remove(view.outdated());
+        if writer.add(snapshot, &work, &|_| {}).and_then(|()| writer.finish()).is_ok() {
+            return Ok(stored(workspace, snapshot));
+        }
+    }
+    let work = likeliest(view.missing(), bytes.min(UNKEPT_QUERY_BYTES), focus);
+    Ok(View::new(snapshot, [view.segments(), &store::in_memory(snapshot, &work)?].concat()))
+}
+
+/// Indexes all of `snapshot`, and rebuilds an index that is damaged.
+pub fn sync(workspace: &Workspace, snapshot: &Snapshot) -> Result<()> {
+    let store = Store::new(workspace)?;
+    let _building = store.mark_building(BUILD_PATIENCE)?;
+    let mut writer = store.verified_writer(BUILD_PATIENCE)?;
+    let view = stored(workspace, snapshot);
+    let work = view.missing();
+    let total = work.iter().map(store::weight).sum();
+    let done = AtomicU64::new(0);
+    let advance = |bytes| {
+        let done = done.fetch_add(bytes, Ordering::Relaxed);
+        workspace.set_progress(Some(Progress { what: "symbols".to_owned(), done, total }));
+    };
+    let mut rest = &work[..];
+    let mut batches =
+        std::iter::from_fn(|| rest.split_off(..leading(rest, COMMIT_BYTES)).filter(|it| !it.is_empty()));
+    writer.remove(view.outdated());
+    let written = batches.try_for_each(|batch| writer.add(snapshot, batch, &advance));
+    let finished = written.and_then(|()| writer.finish());
+    workspace.set_progress(None);
+    platform::release_freed_memory();
+    finished
+}
+
+/// What is on disk for `snapshot`. This starts no indexing.
+pub fn stored(workspace: &Workspace, snapshot: &Snapshot) -> View {
+    let warm = workspace.warm::<Warm>();
+    let mut segments = lock(&warm.segments);
+    *segments = store::load(workspace, &segments);
+    View::new(snapshot, segments.clone())
+}
+
+/// As much of `work` as `bytes` allows: the focus first, then code before tests and the rest.
+fn likeliest<'a>(mut work: Vec<Work<'a>>, bytes: u64, focus: Focus<'_>) -> Vec<Work<'a>> {
+    if leading(&work, bytes) < work.len() {
+        let wanted = focus();
+        let places: foldhash::HashMap<&str, usize> = wanted.iter().map(String::as_str).zip(0..).collect();
+        work.sort_by_cached_key(|(path, _)| {
+            (places.get(path).copied().unwrap_or(usize::MAX), Role::of_path(path))
+        });
+        work.truncate(leading(&work, bytes));
+    }
+    work
+}
+
+/// How many of the first files it takes to reach `bytes`.
+fn leading(work: &[Work<'_>], bytes: u64) -> usize {
+    let totals =
+        work.iter().scan(0, |total, file| Some(std::mem::replace(total, *total + store::weight(file))));
+    totals.take_while(|before| *before < bytes).count()
+}

@@ -1,0 +1,290 @@
+//! The index as of one snapshot: only files that are still as they were indexed can be seen through it.
+//!
+//! Files are numbered in path order and statistics count live files only, so that no answer depends on
+//! how the index came to be cut into segments.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, SegmentReader, TantivyDocument};
+
+use super::facts::{Entry, Facts, document_format};
+use super::schema::{self, Field};
+use super::store::{Segments, Work};
+use crate::error::{Error, Result};
+use crate::index::snapshot::Snapshot;
+use crate::text::units;
+
+/// A file's place in path order.
+pub type FileId = u32;
+
+pub struct Segment {
+    reader: SegmentReader,
+    table: Arc<Table>,
+}
+
+/// What never changes in a segment.
+struct Table {
+    /// In the order of their documents.
+    files: Vec<Stored>,
+    /// For each document, its place in `files`.
+    owners: Vec<u32>,
+}
+
+struct Stored {
+    entry: Entry,
+    document: DocId,
+    /// The terms in all its chunks.
+    length: u32,
+}
+
+impl Segment {
+    pub(super) fn open(reader: &SegmentReader, known: &[Arc<Self>]) -> tantivy::Result<Arc<Self>> {
+        let table = match known.iter().find(|old| old.reader.segment_id() == reader.segment_id()) {
+            Some(old) => old.table.clone(),
+            None => Arc::new(Table::read(reader)?),
+        };
+        Ok(Arc::new(Self { reader: reader.clone(), table }))
+    }
+
+    pub(super) fn facts(&self, place: usize) -> Result<Facts> {
+        let Stored { entry, document, .. } = &self.table.files[place];
+        let store = self.reader.get_store_reader(0).map_err(damaged)?;
+        let document: TantivyDocument = store.get(*document).map_err(damaged)?;
+        schema::facts(&document).ok_or_else(|| damaged(format!("no facts of {}", entry.path)))
+    }
+}
+
+impl Table {
+    fn read(reader: &SegmentReader) -> tantivy::Result<Self> {
+        let entries = reader.inverted_index(Field::Entry.id())?;
+        let lengths = reader.get_fieldnorms_reader(Field::Text.id())?;
+        let mut files = Vec::new();
+        let mut stream = entries.terms().stream()?;
+        while let Some((bytes, place)) = stream.next() {
+            let entry: Entry = postcard::from_bytes(bytes).map_err(std::io::Error::other)?;
+            for document in entries.read_block_postings_from_terminfo(place, IndexRecordOption::Basic)?.docs()
+            {
+                let length = (1..=entry.chunks).map(|chunk| lengths.fieldnorm(document + chunk)).sum();
+                files.push(Stored { entry: entry.clone(), document: *document, length });
+            }
+        }
+        files.sort_unstable_by_key(|file| file.document);
+        let owners = (0..)
+            .zip(&files)
+            .flat_map(|(index, file)| std::iter::repeat_n(index, file.entry.chunks as usize + 1));
+        Ok(Self { owners: owners.collect(), files })
+    }
+}
+
+/// One document that holds a term.
+#[derive(Debug, Clone, Copy)]
+pub struct Posting {
+    pub file: FileId,
+    /// Its number within the file; 0 for a field of the file itself.
+    pub chunk: u32,
+    pub count: u32,
+    /// The terms in that field of the document.
+    pub length: u32,
+}
+
+/// What an answer could not draw on.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Gaps {
+    pub files: usize,
+    pub unindexed: usize,
+    pub too_large: usize,
+}
+
+impl Gaps {
+    /// What to add to an answer's first line. Large files are mentioned only beside an empty answer.
+    pub fn notice(self, is_empty: bool) -> String {
+        if self.unindexed > 0 {
+            let (indexed, files) = (self.files - self.unindexed, self.files);
+            format!(
+                "; partial: {indexed} of {files} files are indexed so far, `cctx sync --symbols` waits for all"
+            )
+        } else if is_empty && self.too_large > 0 {
+            format!("; {} too large to index", units::count(self.too_large, "file"))
+        } else {
+            String::new()
+        }
+    }
+
+    pub fn json(self) -> Value {
+        json!({ "complete": self.unindexed == 0, "files": self.files, "unindexed": self.unindexed, "too_large": self.too_large })
+    }
+}
+
+pub struct View {
+    pub snapshot: Snapshot,
+    pub gaps: Gaps,
+    segments: Segments,
+    /// The segment of each file, and its place there.
+    files: Vec<(u32, u32)>,
+    /// For each segment, the id of each of its files that is live.
+    ids: Vec<Vec<Option<FileId>>>,
+    /// For each file, the chunks before it; then the total.
+    chunk_starts: Vec<u32>,
+    total_length: u64,
+}
+
+impl View {
+    pub(super) fn new(snapshot: &Snapshot, segments: Segments) -> Self {
+        let stored = |(segment, place): (u32, u32)| &segments[segment as usize].table.files[place as usize];
+        let mut files = Vec::new();
+        for (index, Segment { reader, table }) in (0..).zip(segments.iter().map(Arc::as_ref)) {
+            let live = (0..).zip(&table.files).filter(|(_, file)| !reader.is_deleted(file.document));
+            let current = live.filter(|(_, file)| snapshot.stamp(&file.entry.path) == Some(file.entry.stamp));
+            files.extend(current.map(|(place, _)| (index, place)));
+        }
+        files.sort_by_key(|file| &stored(*file).entry.path);
+        files.dedup_by_key(|file| &stored(*file).entry.path);
+        let mut ids: Vec<_> = segments.iter().map(|segment| vec![None; segment.table.files.len()]).collect();
+        let (mut chunk_starts, mut total_length) = (vec![0], 0);
+        let mut gaps = Gaps { files: snapshot.len(), unindexed: snapshot.len() - files.len(), too_large: 0 };
+        for (id, file) in (0..).zip(&files) {
+            let Stored { entry, length, .. } = stored(*file);
+            ids[file.0 as usize][file.1 as usize] = Some(id);
+            chunk_starts.push(chunk_starts[id as usize] + entry.chunks);
+            total_length += u64::from(*length);
+            gaps.too_large += usize::from(entry.is_too_large);
+        }
+        Self { snapshot: snapshot.clone(), gaps, segments, files, ids, chunk_starts, total_length }
+    }
+
+    pub fn files(&self) -> std::ops::Range<FileId> {
+        0..self.files.len() as FileId
+    }
+
+    pub fn entry(&self, file: FileId) -> &Entry {
+        &self.stored(self.files[file as usize]).entry
+    }
+
+    pub fn path(&self, file: FileId) -> &str {
+        &self.entry(file).path
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        let found = self.files.binary_search_by_key(&path, |file| &self.stored(*file).entry.path);
+        found.ok().map(|file| file as FileId)
+    }
+
+    /// The terms in all of a file's chunks.
+    pub fn length(&self, file: FileId) -> u32 {
+        self.stored(self.files[file as usize]).length
+    }
+
+    pub fn total_length(&self) -> u64 {
+        self.total_length
+    }
+
+    /// The numbers of a file's chunks among all chunks.
+    pub fn chunks(&self, file: FileId) -> std::ops::Range<usize> {
+        self.chunk_starts[file as usize] as usize..self.chunk_starts[file as usize + 1] as usize
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.chunk_starts[self.files.len()] as usize
+    }
+
+    pub fn facts(&self, file: FileId) -> Result<Facts> {
+        let (segment, place) = self.files[file as usize];
+        self.segments[segment as usize].facts(place as usize)
+    }
+
+    /// The text that was indexed, unless the file has changed since the barrier.
+    pub fn text(&self, file: FileId) -> Option<String> {
+        if document_format(self.path(file)).is_some() {
+            return self.facts(file).ok().map(|facts| facts.document_text);
+        }
+        let source =
+            self.snapshot.read(self.path(file)).ok().filter(|it| it.stamp == self.entry(file).stamp)?;
+        source.text().ok().map(Into::into)
+    }
+
+    /// Visits each live document that holds `term`. Those of one file come together and in order.
+    pub fn postings(&self, field: Field, term: &str, mut visit: impl FnMut(Posting)) -> Result<()> {
+        for (segment, ids) in self.segments.iter().zip(&self.ids) {
+            let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
+            let found = index.read_block_postings(&field.term(term), IndexRecordOption::WithFreqs);
+            let Some(mut block) = found.map_err(damaged)? else { continue };
+            let lengths = segment.reader.fieldnorms_readers().get_field(field.id()).map_err(damaged)?;
+            while !block.docs().is_empty() {
+                for (at, document) in block.docs().iter().enumerate() {
+                    let place = *segment
+                        .table
+                        .owners
+                        .get(*document as usize)
+                        .ok_or_else(|| damaged("a stray document"))? as usize;
+                    let Some(file) = ids[place] else { continue };
+                    let chunk = (document - segment.table.files[place].document).saturating_sub(1);
+                    let (count, length) =
+                        lengths.as_ref().map_or((1, 1), |it| (block.freq(at), it.fieldnorm(*document)));
+                    visit(Posting { file, chunk, count, length });
+                }
+                block.advance();
+            }
+        }
+        Ok(())
+    }
+
+    /// The files with `term` in `field`, in order.
+    pub fn files_with(&self, field: Field, term: &str) -> Result<Vec<FileId>> {
+        let mut files = Vec::new();
+        self.postings(field, term, |posting| files.push(posting.file))?;
+        files.sort_unstable();
+        files.dedup();
+        Ok(files)
+    }
+
+    /// The terms of `field` that start with `prefix` and to which `judge` gives a value.
+    pub fn terms<T>(
+        &self,
+        field: Field,
+        prefix: &str,
+        judge: impl Fn(&str) -> Option<T>,
+    ) -> Result<BTreeMap<String, T>> {
+        let mut found = BTreeMap::new();
+        for segment in &self.segments {
+            let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
+            let mut stream = index.terms().range().ge(prefix).into_stream().map_err(damaged)?;
+            while let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix.as_bytes()))
+            {
+                let term = str::from_utf8(term).unwrap_or_default();
+                found.extend(judge(term).map(|value| (term.to_owned(), value)));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The covered files that it lacks.
+    pub(super) fn missing(&self) -> Vec<Work<'_>> {
+        let mut held = self.files().map(|file| self.path(file)).peekable();
+        self.snapshot.files().filter(|(path, _)| held.next_if_eq(path).is_none()).collect()
+    }
+
+    /// The paths that are stored and have since changed or gone.
+    pub(super) fn outdated(&self) -> impl Iterator<Item = &str> {
+        let unseen = self.segments.iter().zip(&self.ids).flat_map(|(segment, ids)| {
+            let files = segment.table.files.iter().zip(ids);
+            files.filter(|(file, id)| id.is_none() && !segment.reader.is_deleted(file.document))
+        });
+        unseen.map(|(file, _)| &*file.entry.path).filter(|path| self.find(path).is_none())
+    }
+
+    pub(super) fn segments(&self) -> &[Arc<Segment>] {
+        &self.segments
+    }
+
+    fn stored(&self, (segment, place): (u32, u32)) -> &Stored {
+        &self.segments[segment as usize].table.files[place as usize]
+    }
+}
+
+fn damaged(cause: impl Display) -> Error {
+    Error::system(format!("the symbol index is damaged: {cause}")).hint("`cctx sync --symbols` rebuilds it")
+}

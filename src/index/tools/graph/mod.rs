@@ -1,0 +1,228 @@
+//! `graph`: a symbol's definitions, and the edges into and out of it.
+
+mod report;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::report::Graph;
+use super::search::view_about;
+use crate::error::{Error, Result};
+use crate::index::graph::{Def, Entity, Resolver, Usage, Walk};
+use crate::index::pattern::Scope;
+use crate::index::request::Job;
+use crate::index::symbols::{Field, FileId};
+use crate::index::syntax::Kind;
+use crate::text::suggest;
+
+const MAX_DEPTH: u32 = 20;
+/// With more namesakes than this, their edges together would answer nothing.
+const MAX_NAMESAKES: usize = 12;
+
+#[derive(clap::ValueEnum, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Op {
+    /// Where it is defined
+    Def,
+    /// Every call, use and import of it
+    Refs,
+    /// What calls it
+    #[default]
+    Callers,
+    /// What it calls
+    Callees,
+    /// A chain of calls from it to --to
+    Path,
+    /// All that depends on it, however indirectly, and the tests among that
+    Impact,
+}
+
+#[derive(clap::Args, Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Args {
+    /// What to ask about the symbol
+    #[arg(long, value_enum, default_value_t)]
+    pub op: Op,
+    /// NAME, Type.NAME, PATH#NAME or PATH:LINE
+    #[arg(long, short)]
+    pub symbol: String,
+    /// How many steps to follow, up to 20 [default: 1; 20 for path and impact]
+    #[arg(long, value_name = "N")]
+    pub depth: Option<u32>,
+    /// The far end of a path
+    #[arg(long, value_name = "SYMBOL")]
+    pub to: Option<String>,
+}
+
+/// How a symbol was asked for.
+struct Wanted<'a> {
+    path: Option<String>,
+    /// A name, or else a line of `path`.
+    name: &'a str,
+    line: Option<u32>,
+}
+
+pub fn run(job: &Job<'_>, args: &Args) -> Result<Graph> {
+    let depth = args.depth()?;
+    let from = Wanted::parse(job, &args.symbol)?;
+    let to =
+        args.to.as_deref().filter(|_| args.op == Op::Path).map(|to| Wanted::parse(job, to)).transpose()?;
+    let words: Vec<&str> = [Some(&from), to.as_ref()].into_iter().flatten().map(Wanted::leaf).collect();
+    let view = view_about(job, &words, &Scope::default())?;
+    Resolver::run(&view, |resolver| {
+        let mut graph = Graph::new(job, args, resolver);
+        let (starts, ends) = (from.entities(resolver), to.as_ref().map(|to| to.entities(resolver)));
+        let absent = [(Some(&from), Some(&starts)), (to.as_ref(), ends.as_ref())];
+        if let Some(wanted) =
+            absent.iter().find_map(|(wanted, found)| wanted.filter(|_| found.is_some_and(Vec::is_empty)))
+        {
+            return Ok(graph.undefined(wanted.name, &wanted.near_names(resolver)?));
+        }
+        graph.define(resolver, &starts, ends.as_deref().unwrap_or_default());
+        if args.op != Op::Def && starts.len() > MAX_NAMESAKES {
+            return Ok(graph.too_ambiguous());
+        }
+        let walk =
+            follow(resolver, args.op, depth, &starts, ends.as_deref().unwrap_or_default(), &mut graph.note);
+        graph.add(resolver, walk, job.call.budget);
+        Ok(graph)
+    })
+}
+
+fn follow(
+    resolver: &Resolver<'_>,
+    op: Op,
+    depth: u32,
+    starts: &[Entity],
+    ends: &[Entity],
+    note: &mut String,
+) -> Walk {
+    let uses = |depth| resolver.walk_up(starts, depth, |it| it.usage != Usage::Import);
+    // An empty answer would mislead where the opposite question has one.
+    let mut or_else =
+        |first: Walk, second: &dyn Fn() -> Walk, why: &str| match first.edges.is_empty().then(second) {
+            Some(second) if !second.edges.is_empty() => {
+                why.clone_into(note);
+                second
+            }
+            _ => first,
+        };
+    match op {
+        Op::Def => Walk::default(),
+        Op::Refs => resolver.walk_up(starts, depth, |_| true),
+        Op::Callers => {
+            let calls = resolver.walk_up(starts, depth, |it| it.usage == Usage::Call);
+            or_else(calls, &|| uses(1), "nothing calls it by name, so these are its other uses")
+        }
+        Op::Callees => resolver.walk_down(starts, depth),
+        Op::Path => or_else(
+            resolver.chain(starts, ends, depth),
+            &|| resolver.chain(ends, starts, depth),
+            "the calls run only the other way",
+        ),
+        Op::Impact => uses(depth),
+    }
+}
+
+impl Args {
+    fn depth(&self) -> Result<u32> {
+        if self.op == Op::Path && self.to.as_deref().is_none_or(str::is_empty) {
+            return Err(Error::user("a path needs its far end").hint("name that symbol in `to`"));
+        }
+        match self.depth {
+            Some(depth @ 1..=MAX_DEPTH) => Ok(depth),
+            Some(depth) => Err(Error::user(format!("a depth of {depth} is out of range"))
+                .hint(format!("give 1 to {MAX_DEPTH}"))),
+            None => Ok(if matches!(self.op, Op::Path | Op::Impact) { MAX_DEPTH } else { 1 }),
+        }
+    }
+}
+
+impl<'a> Wanted<'a> {
+    fn parse(job: &Job<'_>, written: &'a str) -> Result<Self> {
+        let written = written.trim().trim_end_matches("()");
+        if written.is_empty() {
+            return Err(
+                Error::user("the symbol is empty").hint("give NAME, Type.NAME, PATH#NAME or PATH:LINE")
+            );
+        }
+        let snapshot = job.snapshot()?;
+        for (at, _) in written.match_indices(['#', ':']) {
+            let (given, rest) = (&written[..at], written[at + 1..].trim_start_matches(':'));
+            let path =
+                job.path(given).ok().filter(|path| !given.is_empty() && snapshot.stamp(path).is_some());
+            if path.is_some() {
+                let line = rest.split('-').next().and_then(|line| line.parse().ok());
+                return Ok(Self { path, name: if line.is_some() { written } else { rest }, line });
+            } else if given.contains('/') {
+                job.scope(&[given.to_owned()], &[])?;
+            }
+        }
+        Ok(Self { path: None, name: written, line: None })
+    }
+
+    fn leaf(&self) -> &str {
+        let name = self.path.as_deref().filter(|_| self.line.is_some());
+        name.map_or_else(
+            || self.name.rsplit(['.', ':', '>', '\\', '#']).next().unwrap_or(self.name),
+            |path| crate::index::symbols::folders_and_stem(path).1,
+        )
+    }
+
+    fn entities(&self, resolver: &Resolver<'_>) -> Vec<Entity> {
+        let files: Vec<FileId> = match &self.path {
+            Some(path) => resolver.view.find(path).into_iter().collect(),
+            None => [self.leaf(), self.name]
+                .iter()
+                .flat_map(|key| resolver.files_with(Field::Defines, &key.to_lowercase()))
+                .collect(),
+        };
+        let matching = |is_wanted: &dyn Fn(FileId, &crate::index::syntax::Symbol) -> bool| {
+            let mut defs = Vec::new();
+            for file in files.iter().map(|id| resolver.file(*id)) {
+                let symbols = (0..)
+                    .zip(&file.facts.symbols)
+                    .filter(|(_, it)| !matches!(it.kind, Kind::Impl | Kind::Heading));
+                defs.extend(
+                    symbols
+                        .filter(|(_, symbol)| is_wanted(file.id, symbol))
+                        .map(|(index, _)| file.def(index)),
+                );
+            }
+            defs.sort_unstable();
+            defs.dedup();
+            defs
+        };
+        if let Some(line) = self.line {
+            let around: Vec<Def> = matching(&|_, symbol| symbol.lines.contains(line));
+            let named_there =
+                around.iter().find(|def| resolver.with_symbol(**def, |it| it.name_line == line));
+            return named_there.or(around.last()).map(|def| resolver.entity(*def)).into_iter().collect();
+        }
+        let mut defs = matching(&|_, symbol| symbol.answers_to(self.name));
+        if defs.is_empty() {
+            // `module.name`, where the module is a file or a folder.
+            let is_in = |path: &str, module: &str| path.split(['/', '.']).any(|segment| segment == module);
+            let module =
+                self.name.rsplit(['.', ':']).filter(|part| !part.is_empty()).nth(1).unwrap_or_default();
+            let tail = &self.name[self.name.rfind(module).unwrap_or(0)..];
+            defs = matching(&|file, it| {
+                it.answers_to(tail) || (it.name == self.leaf() && is_in(resolver.view.path(file), module))
+            });
+        }
+        resolver.entities(defs)
+    }
+
+    /// The defined names that resemble it.
+    fn near_names(&self, resolver: &Resolver<'_>) -> Result<Vec<String>> {
+        let leaf = self.leaf().to_lowercase();
+        let is_near =
+            |name: &str| (!name.contains('.') && name.len().abs_diff(leaf.len()) <= 4).then_some(());
+        let keys = resolver.view.terms(Field::Defines, &leaf[..leaf.floor_char_boundary(2)], is_near)?;
+        let spelled = |key: &str| {
+            let file = resolver.file(*resolver.files_with(Field::Defines, key).first()?);
+            Some(file.facts.symbols.iter().find(|symbol| symbol.name.to_lowercase() == key)?.qualified_name())
+        };
+        let nearest = suggest::nearest(&leaf, &keys.keys().map(String::as_str).collect::<Vec<_>>());
+        Ok(nearest.into_iter().filter_map(spelled).collect())
+    }
+}

@@ -1,0 +1,372 @@
+//! The answer of `graph`.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Args, Op};
+use crate::answer::Answer;
+use crate::index::graph::{Def, Edge, Entity, Resolver, Usage, Walk};
+use crate::index::request::{Dialect, Job};
+use crate::index::symbols::Gaps;
+use crate::index::syntax::{Kind, LineRange};
+use crate::index::tools::most_rows;
+use crate::text::budget::{self, Budget, clip};
+use crate::text::units;
+
+const CODE_BYTES: usize = 120;
+/// No row is shorter, which bounds how many a budget could show.
+const MIN_ROW_BYTES: usize = 16;
+const MAX_LISTED_NAMES: usize = 12;
+const MAX_LISTED_TARGETS: usize = 3;
+
+#[derive(Debug)]
+pub struct Graph {
+    op: Op,
+    symbol: String,
+    definitions: Vec<Definition>,
+    /// How many different things the symbol names.
+    namesakes: usize,
+    rows: Vec<Row>,
+    /// The files with tests among the rows.
+    tests: BTreeSet<String>,
+    external: Vec<String>,
+    /// It stands in for the counts when there was no walk.
+    verdict: Option<String>,
+    pub(super) note: String,
+    is_capped: bool,
+    gaps: Gaps,
+    dialect: Dialect,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct Definition {
+    path: String,
+    start_line: u32,
+    end_line: u32,
+    symbol: String,
+    kind: Kind,
+    signature: String,
+    #[serde(skip)]
+    title: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Row {
+    path: String,
+    line: u32,
+    /// The symbol that the line is in.
+    from: Option<String>,
+    to: String,
+    usage: Usage,
+    resolution: &'static str,
+    depth: u32,
+    in_test: bool,
+    /// Where `to` is defined; several places if the name could mean any.
+    targets: Vec<String>,
+    /// The line itself, or for a callee its signature.
+    text: String,
+}
+
+const NAME_ONLY: &str = "name-only";
+
+impl Definition {
+    fn of(resolver: &Resolver<'_>, def: Def) -> Self {
+        resolver.with_symbol(def, |symbol| Self {
+            path: resolver.view.path(def.file).to_owned(),
+            start_line: symbol.lines.start,
+            end_line: symbol.lines.end,
+            symbol: symbol.qualified_name(),
+            kind: symbol.kind,
+            signature: symbol.signature.clone(),
+            title: symbol.title(),
+        })
+    }
+
+    fn citation(&self) -> String {
+        format!("{}:{}", self.path, LineRange::new(self.start_line, self.end_line))
+    }
+}
+
+impl Graph {
+    pub(super) fn new(job: &Job<'_>, args: &Args, resolver: &Resolver<'_>) -> Self {
+        Self {
+            op: args.op,
+            symbol: args.symbol.clone(),
+            definitions: Vec::new(),
+            namesakes: 0,
+            rows: Vec::new(),
+            tests: BTreeSet::new(),
+            external: Vec::new(),
+            verdict: None,
+            note: String::new(),
+            is_capped: false,
+            gaps: resolver.view.gaps,
+            dialect: job.call.dialect,
+        }
+    }
+
+    pub(super) fn undefined(self, name: &str, near: &[String]) -> Self {
+        let advice = match near {
+            [] => format!("`{}` finds it as text", self.dialect.tool("grep")),
+            _ => format!("nearest symbols: {}", near.join(", ")),
+        };
+        Self { verdict: Some(format!("no definition of {name} in this project; {advice}")), ..self }
+    }
+
+    pub(super) fn too_ambiguous(self) -> Self {
+        Self {
+            verdict: Some(format!(
+                "{} symbols are called {}: name one as Type.NAME or PATH:LINE",
+                self.namesakes, self.symbol
+            )),
+            ..self
+        }
+    }
+
+    pub(super) fn define(&mut self, resolver: &Resolver<'_>, starts: &[Entity], ends: &[Entity]) {
+        let shown =
+            |entity: &Entity| entity.0[..if self.op == Op::Def { entity.0.len() } else { 1 }].to_vec();
+        let mut seen = HashSet::default();
+        let defs = starts.iter().chain(ends).flat_map(shown).filter(|def| seen.insert(*def));
+        self.definitions = defs.map(|def| Definition::of(resolver, def)).collect();
+        self.namesakes = starts.len();
+    }
+
+    pub(super) fn add(&mut self, resolver: &Resolver<'_>, walk: Walk, budget: Budget) {
+        let mut edges = if self.op == Op::Callees { walk.edges } else { merged(walk.edges) };
+        if self.op == Op::Impact {
+            let mut seen = HashSet::default();
+            edges.sort_by_key(|edge| (edge.depth, edge.site.is_name_only));
+            edges.retain(|edge| seen.insert((edge.site.file, edge.site.within)));
+        }
+        if !matches!(self.op, Op::Callees | Op::Path) {
+            edges.sort_by_cached_key(|Edge { site, depth, .. }| {
+                (*depth, site.is_name_only, resolver.is_test(site.file, site.within), site.file, site.line)
+            });
+        }
+        self.rows = edges.iter().map(|edge| self.row(resolver, edge)).collect();
+        self.tests = self.rows.iter().filter(|row| row.in_test).map(|row| row.path.clone()).collect();
+        if !matches!(self.op, Op::Callees | Op::Impact) {
+            let mut rows = self.rows.iter_mut().take(budget.bytes() / MIN_ROW_BYTES);
+            for of_file in edges.chunk_by(|a, b| a.site.file == b.site.file).take(rows.len()) {
+                let text = resolver.view.text(of_file[0].site.file).unwrap_or_default();
+                let lines: Vec<&str> = text.lines().collect();
+                for row in rows.by_ref().take(of_file.len()) {
+                    row.text =
+                        clip(lines.get(row.line as usize - 1).unwrap_or(&"").trim(), CODE_BYTES).into_owned();
+                }
+            }
+        }
+        (self.external, self.is_capped) = (walk.external, walk.is_capped);
+    }
+
+    fn row(&self, resolver: &Resolver<'_>, edge: &Edge) -> Row {
+        let targets: Vec<Definition> =
+            edge.targets.iter().map(|def| Definition::of(resolver, *def)).collect();
+        let only = targets.first().filter(|_| targets.len() == 1);
+        Row {
+            path: resolver.view.path(edge.site.file).to_owned(),
+            line: edge.site.line,
+            from: edge.source().map(|def| resolver.with_symbol(def, |symbol| symbol.short_name())),
+            to: only.map_or(edge.name.clone(), |_| {
+                resolver.with_symbol(edge.targets[0], |symbol| symbol.short_name())
+            }),
+            usage: edge.site.usage,
+            resolution: if edge.site.is_name_only { NAME_ONLY } else { "resolved" },
+            depth: edge.depth,
+            in_test: resolver.is_test(edge.site.file, edge.site.within),
+            text: only
+                .filter(|_| self.op == Op::Callees)
+                .map_or(String::new(), |it| clip(&it.title, CODE_BYTES).into_owned()),
+            targets: targets.iter().map(Definition::citation).collect(),
+        }
+    }
+
+    fn counts(&self) -> String {
+        let noun = match self.op {
+            Op::Def => {
+                return format!("{} of {}", units::count(self.definitions.len(), "definition"), self.symbol);
+            }
+            Op::Path if self.rows.is_empty() => return "no chain of calls joins them".to_owned(),
+            Op::Path => "step",
+            Op::Callers if self.note.is_empty() => "call",
+            Op::Callers | Op::Refs => "reference",
+            Op::Callees => "callee",
+            Op::Impact => "dependant",
+        };
+        let name_only = self.rows.iter().filter(|row| row.resolution == NAME_ONLY).count();
+        let mut text = units::count(self.rows.len(), noun);
+        let _ = match name_only {
+            _ if self.rows.is_empty() => Ok(()),
+            0 => write!(text, ", resolved"),
+            _ => write!(text, ": {} resolved, {name_only} {NAME_ONLY}", self.rows.len() - name_only),
+        };
+        if self.namesakes > 1 {
+            let _ = write!(text, "; {} symbols have this name, and PATH:LINE picks one", self.namesakes);
+        }
+        text
+    }
+
+    fn headline(&self, shown: usize) -> String {
+        let mut line = self.verdict.clone().unwrap_or_else(|| self.counts());
+        if shown < self.listed() {
+            let _ = write!(line, "; {shown} shown, all with {}", self.dialect.argument("budget", 0));
+        }
+        let capped = if self.is_capped { "the walk stopped at its limit, so there may be more" } else { "" };
+        line.extend(
+            [&*self.note, capped].iter().filter(|it| !it.is_empty()).map(|remark| format!("; {remark}")),
+        );
+        line + &self.gaps.notice(self.listed() == 0) + "\n"
+    }
+
+    /// What a budget cuts: the rows, or the definitions where they are the answer.
+    fn listed(&self) -> usize {
+        if self.lists_definitions() { self.definitions.len() } else { self.rows.len() }
+    }
+
+    fn lists_definitions(&self) -> bool {
+        self.op == Op::Def || self.verdict.is_some()
+    }
+
+    fn split(&self, shown: usize) -> (&[Definition], &[Row]) {
+        if self.lists_definitions() {
+            (&self.definitions[..shown], &[])
+        } else {
+            (&self.definitions, &self.rows[..shown])
+        }
+    }
+
+    fn text_of(&self, shown: usize) -> String {
+        let (definitions, rows) = self.split(shown);
+        let mut text = self.headline(shown);
+        let label = if self.lists_definitions() { "" } else { "def " };
+        text.extend(definitions.iter().map(|it| format!("{label}{} {}\n", it.citation(), it.title)));
+        if self.op == Op::Impact && !self.rows.is_empty() {
+            text += &name_list("tests in", self.tests.iter())
+                .unwrap_or_else(|| "no test depends on it\n".to_owned());
+        }
+        let is_same_group = |a: &Row, b: &Row| {
+            a.path == b.path
+                && (a.depth == b.depth || self.op == Op::Path)
+                && (self.op != Op::Callees || a.from == b.from)
+        };
+        for group in rows.chunk_by(is_same_group) {
+            let Row { path, from, depth, .. } = &group[0];
+            let caller = from
+                .as_ref()
+                .filter(|_| self.op == Op::Callees)
+                .map_or(String::new(), |from| format!(" {from}"));
+            let level =
+                if *depth > 1 && self.op != Op::Path { format!(" (depth {depth})") } else { String::new() };
+            let _ = writeln!(text, "{path}{caller}{level}");
+            text.extend(
+                group
+                    .iter()
+                    .map(|row| if self.op == Op::Callees { row.as_callee() } else { self.as_caller(row) }),
+            );
+        }
+        text + &name_list("outside this project:", self.external.iter()).unwrap_or_default()
+    }
+
+    fn as_caller(&self, row: &Row) -> String {
+        let mut text = format!(" {}", row.line);
+        text.extend(row.from.iter().map(|from| format!(" {from}")));
+        let is_first_step = row.depth == 1 && self.op != Op::Path;
+        let _ = match &row.targets[..] {
+            [target] if is_first_step && self.namesakes > 1 => {
+                write!(text, " -> {}", target.rsplit('/').next().unwrap_or(target))
+            }
+            _ if is_first_step => Ok(()),
+            _ => write!(text, " -> {}", row.to),
+        };
+        if row.resolution == NAME_ONLY {
+            let _ = write!(text, " [{NAME_ONLY}]");
+        }
+        if !row.text.is_empty() {
+            let _ = write!(text, ": {}", row.text);
+        }
+        text + "\n"
+    }
+}
+
+impl Row {
+    fn as_callee(&self) -> String {
+        let Self { line, to, targets, text, .. } = self;
+        let mark = if self.resolution == NAME_ONLY { format!(" [{NAME_ONLY}]") } else { String::new() };
+        match &targets[..] {
+            [target] => format!(" {line} -> {target} {text}{mark}\n"),
+            _ if (2..=MAX_LISTED_TARGETS).contains(&targets.len()) => {
+                format!(" {line} -> {to}{mark}: {}\n", targets.join(" or "))
+            }
+            [] => format!(" {line} -> {to}{mark}: many namesakes\n"),
+            _ => format!(" {line} -> {to}{mark}: {} namesakes\n", targets.len()),
+        }
+    }
+}
+
+/// One edge for each place, with all the namesakes that it could mean.
+fn merged(edges: Vec<Edge>) -> Vec<Edge> {
+    let mut places = HashMap::default();
+    let mut merged: Vec<Edge> = Vec::new();
+    for edge in edges {
+        let place =
+            *places.entry((edge.site.file, edge.site.line, edge.name.clone())).or_insert(merged.len());
+        match merged.get_mut(place) {
+            None => merged.push(edge),
+            Some(known) if known.site.is_name_only && !edge.site.is_name_only => *known = edge,
+            Some(known) if known.site.is_name_only == edge.site.is_name_only => {
+                known.targets.extend(edge.targets)
+            }
+            Some(_) => {}
+        }
+    }
+    merged
+}
+
+fn name_list<'a>(label: &str, names: impl ExactSizeIterator<Item = &'a String>) -> Option<String> {
+    let more = names
+        .len()
+        .checked_sub(1)?
+        .checked_sub(MAX_LISTED_NAMES)
+        .map_or(String::new(), |more| format!(" and {} more", more + 1));
+    Some(format!(
+        "{label} {}{more}\n",
+        names.take(MAX_LISTED_NAMES).map(String::as_str).collect::<Vec<_>>().join(", ")
+    ))
+}
+
+impl Answer for Graph {
+    fn text(&self, budget: Budget) -> String {
+        most_rows(self.listed(), budget, |shown| self.text_of(shown), String::len)
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let render = |shown: usize| {
+            let (definitions, edges) = self.split(shown);
+            let mut fields = json!({
+                "op": self.op,
+                "summary": self.headline(shown).trim_end(),
+                "total": self.listed(),
+                "truncated": shown < self.listed() || self.is_capped,
+                "coverage": self.gaps.json(),
+                "definitions": definitions,
+                "edges": edges,
+            });
+            match self.op {
+                Op::Impact => fields["tests"] = json!(self.tests),
+                Op::Callees => fields["external"] = json!(self.external),
+                _ => {}
+            }
+            fields
+        };
+        most_rows(self.listed(), budget, render, budget::json_size)
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.listed() == 0 && self.external.is_empty())
+    }
+}

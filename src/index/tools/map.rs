@@ -1,0 +1,294 @@
+//! `map`: a project at a glance: its folders, where it starts, and the symbols that most of it leans on.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::most_rows;
+use super::query::one_or_many;
+use super::search::view_about;
+use crate::answer::Answer;
+use crate::error::Result;
+use crate::index::graph::{Def, Resolver, folder_of};
+use crate::index::request::{Dialect, Job};
+use crate::index::symbols::{Field, FileId, Gaps, Role, View};
+use crate::index::syntax::Kind;
+use crate::text::budget::{self, Budget, clip};
+use crate::text::units;
+
+/// References are counted in an even sample of the files when there are more lines than this.
+const SAMPLED_LINES: usize = 250_000;
+const MAX_FOLDER_DEPTH: usize = 6;
+const MAX_SYMBOLS: usize = 500;
+const SIGNATURE_BYTES: usize = 100;
+/// Beside the files that define `main`.
+const ENTRY_FILES: &[&str] = &[
+    "Cargo.toml",
+    "CMakeLists.txt",
+    "Gemfile",
+    "Makefile",
+    "Program.cs",
+    "README.md",
+    "README.rst",
+    "__init__.py",
+    "__main__.py",
+    "app.py",
+    "build.gradle",
+    "build.gradle.kts",
+    "composer.json",
+    "config.ru",
+    "go.mod",
+    "index.js",
+    "index.php",
+    "index.ts",
+    "index.tsx",
+    "lib.rs",
+    "main.js",
+    "main.py",
+    "main.ts",
+    "main.tsx",
+    "manage.py",
+    "mix.exs",
+    "package.json",
+    "pom.xml",
+    "pyproject.toml",
+    "server.js",
+    "server.ts",
+];
+
+#[derive(clap::Args, Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Args {
+    /// Only these folders
+    #[arg(value_name = "PATH")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Map {
+    files: usize,
+    /// With their lines, the most first.
+    languages: Vec<(String, u64)>,
+    /// The largest first, so each after its parent.
+    folders: Vec<Folder>,
+    entry_points: Vec<String>,
+    symbols: Vec<Leaned>,
+    /// References were counted in one of so many files.
+    stride: usize,
+    gaps: Gaps,
+    dialect: Dialect,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+struct Folder {
+    path: String,
+    files: usize,
+    lines: u64,
+    #[serde(skip)]
+    code_lines: u64,
+}
+
+#[derive(Debug, Serialize)]
+struct Leaned {
+    path: String,
+    line: u32,
+    symbol: String,
+    signature: String,
+    /// The other files with a resolved reference to it.
+    used_by: usize,
+}
+
+pub fn run(job: &Job<'_>, args: &Args) -> Result<Map> {
+    let scope = job.scope(&args.paths, &[])?;
+    let view = view_about(job, &[], &scope)?;
+    let files: Vec<FileId> = view.files().filter(|file| scope.contains(view.path(*file))).collect();
+    let code: Vec<FileId> =
+        files.iter().copied().filter(|file| view.entry(*file).role == Role::Code).collect();
+    let code = if code.is_empty() { &files } else { &code };
+    let stride = code
+        .iter()
+        .map(|file| view.entry(*file).lines as usize)
+        .sum::<usize>()
+        .div_ceil(SAMPLED_LINES)
+        .max(1);
+    let mut languages: BTreeMap<&str, u64> = BTreeMap::new();
+    for entry in
+        files.iter().map(|file| view.entry(*file)).filter(|entry| !matches!(&*entry.language, "" | "text"))
+    {
+        *languages.entry(&entry.language).or_default() += u64::from(entry.lines);
+    }
+    let mut languages: Vec<_> = languages.into_iter().map(|(name, lines)| (name.to_owned(), lines)).collect();
+    languages.sort_by_key(|(_, lines)| Reverse(*lines));
+    let symbols = Resolver::run(&view, |resolver| Ok(most_referenced(resolver, code, stride)))?;
+    let (folders, entry_points) = (folders(&view, &files), entry_points(&view, &files)?);
+    Ok(Map {
+        files: files.len(),
+        languages,
+        folders,
+        entry_points,
+        symbols,
+        stride,
+        gaps: view.gaps,
+        dialect: job.call.dialect,
+    })
+}
+
+fn folders(view: &View, files: &[FileId]) -> Vec<Folder> {
+    let mut folders: BTreeMap<&str, Folder> = BTreeMap::new();
+    for entry in files.iter().map(|file| view.entry(*file)) {
+        for (end, _) in entry.path.match_indices('/').take(MAX_FOLDER_DEPTH) {
+            let folder = folders.entry(&entry.path[..end]).or_default();
+            folder.files += 1;
+            folder.lines += u64::from(entry.lines);
+            folder.code_lines += if entry.role == Role::Code { u64::from(entry.lines) } else { 0 };
+        }
+    }
+    // A folder that only leads to another is told by that one.
+    let passages: HashSet<&str> = folders
+        .iter()
+        .filter(|(path, it)| folders.get(folder_of(path)).is_some_and(|outer| outer.files == it.files))
+        .map(|(path, _)| folder_of(path))
+        .collect();
+    let level = |path: &str| {
+        path.match_indices('/').filter(|(end, _)| !passages.contains(&path[..*end])).count() as u32
+    };
+    let kept = folders.iter().filter(|(path, _)| !passages.contains(*path));
+    let mut folders: Vec<Folder> =
+        kept.map(|(path, folder)| Folder { path: (*path).to_owned(), ..folder.clone() }).collect();
+    // The top level comes whole; below it, code counts most and each level halves a folder's claim.
+    folders.sort_by_cached_key(|it| {
+        (level(&it.path) > 0, Reverse((it.code_lines + it.lines / 8) >> level(&it.path)))
+    });
+    folders
+}
+
+fn entry_points(view: &View, files: &[FileId]) -> Result<Vec<String>> {
+    let mains = view.files_with(Field::Defines, "main")?;
+    let is_entry = |file: &&FileId| {
+        let (path, role) = (view.path(**file), view.entry(**file).role);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        // An index file deep in a tree starts only its own folder.
+        let is_near_top = path.matches('/').count() <= 2
+            && (name != "__init__.py"
+                || view.find(&format!("{}/__init__.py", folder_of(folder_of(path)))).is_none());
+        matches!(role, Role::Code | Role::Data | Role::Docs)
+            && ((role == Role::Code && mains.binary_search(file).is_ok())
+                || (is_near_top && ENTRY_FILES.contains(&name)))
+    };
+    let mut paths: Vec<String> =
+        files.iter().filter(is_entry).map(|file| view.path(*file).to_owned()).collect();
+    paths.sort_by_key(|path| path.matches('/').count());
+    Ok(paths)
+}
+
+fn most_referenced(resolver: &Resolver<'_>, code: &[FileId], stride: usize) -> Vec<Leaned> {
+    let mut users: HashMap<Def, usize> = HashMap::default();
+    for file in code.iter().step_by(stride) {
+        let mut used = HashSet::default();
+        resolver.resolved_in(*file, |def| used.extend((def.file != *file).then_some(def)));
+        used.into_iter().for_each(|def| *users.entry(def).or_default() += 1);
+    }
+    let mut ranked: Vec<(Def, usize)> =
+        users.into_iter().filter(|(def, _)| code.binary_search(&def.file).is_ok()).collect();
+    ranked.sort_unstable_by_key(|(def, count)| (Reverse(*count), *def));
+    let describe = |(def, used_by): (Def, usize)| {
+        resolver.with_symbol(def, |symbol| {
+            (!symbol.kind.is_member() && symbol.kind != Kind::Module).then(|| Leaned {
+                path: resolver.view.path(def.file).to_owned(),
+                line: symbol.name_line,
+                symbol: symbol.qualified_name(),
+                signature: clip(&symbol.title(), SIGNATURE_BYTES).into_owned(),
+                used_by,
+            })
+        })
+    };
+    ranked.into_iter().filter_map(describe).take(MAX_SYMBOLS).collect()
+}
+
+impl Map {
+    /// The three lists grow together, at two symbols and half an entry point for each folder.
+    fn parts(&self, size: usize) -> (Vec<&Folder>, &[String], &[Leaned]) {
+        let mut folders: Vec<&Folder> = self.folders.iter().take(size).collect();
+        folders.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
+        (
+            folders,
+            &self.entry_points[..self.entry_points.len().min(size.div_ceil(2))],
+            &self.symbols[..self.symbols.len().min(size.saturating_mul(2))],
+        )
+    }
+
+    fn full_size(&self) -> usize {
+        self.folders.len().max(self.entry_points.len() * 2).max(self.symbols.len().div_ceil(2))
+    }
+
+    fn text_of(&self, size: usize) -> String {
+        let (folders, entry_points, symbols) = self.parts(size);
+        let languages: Vec<String> =
+            self.languages.iter().take(6).map(|(name, lines)| format!("{name} {lines}")).collect();
+        let mut text = units::count(self.files, "file");
+        if !languages.is_empty() {
+            let _ = write!(text, "; lines of {}", languages.join(", "));
+        }
+        if size < self.full_size() {
+            let _ =
+                write!(text, "; cut to fit: name a folder, or use {}", self.dialect.argument("budget", 0));
+        }
+        let _ = writeln!(text, "{}", self.gaps.notice(false));
+        let heading = |title: &str, shown: usize, total: usize| match total {
+            0 => String::new(),
+            _ if shown < total => format!("{title}, {shown} of {total}:\n"),
+            _ => format!("{title}:\n"),
+        };
+        text += &heading("folders (files, lines)", folders.len(), self.folders.len());
+        text.extend(
+            folders.iter().map(|Folder { path, files, lines, .. }| format!(" {path}/ {files}, {lines}\n")),
+        );
+        text += &heading("entry points", entry_points.len(), self.entry_points.len());
+        text.extend(entry_points.iter().map(|path| format!(" {path}\n")));
+        let sample =
+            if self.stride > 1 { format!(", counted in 1 file of {}", self.stride) } else { String::new() };
+        text +=
+            &heading(&format!("most referenced (by other files{sample})"), symbols.len(), self.symbols.len());
+        let mut by_file: Vec<&Leaned> = symbols.iter().collect();
+        by_file.sort_by_cached_key(|symbol| symbols.iter().position(|first| first.path == symbol.path));
+        for of_file in by_file.chunk_by(|a, b| a.path == b.path) {
+            let _ = writeln!(text, " {}", of_file[0].path);
+            text.extend(
+                of_file.iter().map(|it| format!("  {} {} ({})\n", it.line, it.signature, it.used_by)),
+            );
+        }
+        text
+    }
+}
+
+impl Answer for Map {
+    fn text(&self, budget: Budget) -> String {
+        most_rows(self.full_size(), budget, |size| self.text_of(size), String::len)
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let render = |size: usize| {
+            let (folders, entry_points, symbols) = self.parts(size);
+            json!({
+                "files": self.files,
+                "languages": self.languages.iter().cloned().collect::<Value>(),
+                "truncated": size < self.full_size(),
+                "coverage": self.gaps.json(),
+                "sampled_one_in": self.stride,
+                "folders": folders,
+                "entry_points": entry_points,
+                "symbols": symbols,
+            })
+        };
+        most_rows(self.full_size(), budget, render, budget::json_size)
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.files == 0)
+    }
+}

@@ -1,0 +1,251 @@
+//! `pack`: the best definitions for a question in full, with the signatures of their callers and callees.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::query::MAX_LINE_BYTES;
+use super::search::{self, Args, Found};
+use crate::answer::Answer;
+use crate::error::Result;
+use crate::index::graph::{Def, Resolver, Target, Usage};
+use crate::index::request::{Dialect, Job};
+use crate::index::search::{Hit, Place, Query};
+use crate::index::symbols::{FileId, Gaps};
+use crate::text::budget::{self, Budget, clip};
+use crate::text::units;
+
+const DEFAULT_LIMIT: usize = 5;
+const MAX_NEIGHBOURS: usize = 4;
+/// Callers are sought in so many files; `graph` looks in all.
+const MAX_CALLER_FILES: usize = 200;
+const NEIGHBOUR_SIGNATURE_BYTES: usize = 110;
+/// A later piece is shortened to this before the best one loses a line, and dropped before it loses more.
+const GLIMPSE_LINES: usize = 12;
+
+#[derive(Debug)]
+pub struct Pack {
+    pieces: Vec<Piece>,
+    gaps: Gaps,
+    dialect: Dialect,
+}
+
+#[derive(Debug)]
+struct Piece {
+    path: String,
+    place: Place,
+    /// Its lines with their numbers, in the order that they are worth showing.
+    lines: Vec<(u32, String)>,
+    callers: Neighbours,
+    callees: Neighbours,
+}
+
+#[derive(Debug, Default)]
+struct Neighbours {
+    listed: Vec<Neighbour>,
+    total: usize,
+    is_lower_bound: bool,
+}
+
+#[derive(Debug, serde::Serialize)]
+struct Neighbour {
+    path: String,
+    line: u32,
+    signature: String,
+    name_only: bool,
+}
+
+pub fn run(job: &Job<'_>, args: &Args) -> Result<Pack> {
+    let Found { view, query, ranking, limit } = args.find(job, DEFAULT_LIMIT)?;
+    // The best file's next best place is likelier to help than the fifth file's best.
+    let mut places: Vec<(FileId, Place)> =
+        ranking.hits.iter().map(|Hit { file, place, .. }| (*file, place.clone())).collect();
+    if let Some((hit, second)) = ranking.hits.first().and_then(|hit| Some((hit, hit.also.first()?))) {
+        places.insert(places.len().min(2), (hit.file, second.clone()));
+    }
+    let pieces = Resolver::run(&view, |resolver| {
+        Ok(places
+            .into_iter()
+            .take(limit)
+            .filter_map(|(file, place)| Piece::of(resolver, file, place, &query))
+            .collect())
+    })?;
+    Ok(Pack { pieces, gaps: view.gaps, dialect: job.call.dialect })
+}
+
+impl Piece {
+    fn of(resolver: &Resolver<'_>, file: FileId, mut place: Place, query: &Query) -> Option<Self> {
+        let text = resolver.view.text(file)?;
+        let focus = search::best_line(&text, &place, query).map(|(number, _)| number);
+        let function = place.symbol.as_ref().filter(|symbol| symbol.kind.is_callable());
+        place.chunk.lines = function.map_or(place.chunk.lines, |function| function.lines);
+        let range = place.chunk.lines;
+        let header = place.symbol.as_ref().map(|symbol| symbol.header);
+        let numbered = (1..).zip(text.lines()).filter(|(number, _)| range.contains(*number));
+        let mut lines: Vec<(u32, String)> =
+            numbered.map(|(number, line)| (number, clip(line, MAX_LINE_BYTES).into_owned())).collect();
+        let centre = focus.or(header.map(|header| header.end)).unwrap_or(range.start);
+        // What follows a line says more about it than what precedes it.
+        let distance = |number: u32| if number < centre { (centre - number) * 3 } else { number - centre };
+        lines.sort_by_key(|(number, _)| {
+            (!header.is_some_and(|header| header.contains(*number)), distance(*number))
+        });
+        let entity = place.chunk.symbol.map(|index| resolver.entity(Def { file, index }));
+        let (mut callers, mut callees) = Default::default();
+        if let Some(entity) = entity.filter(|_| place.chunk.anchor.is_none()) {
+            let (mut calls, is_whole) = resolver.mentions(&entity, MAX_CALLER_FILES);
+            calls.retain(|call| call.usage == Usage::Call);
+            calls.sort_by_cached_key(|call| (call.is_name_only, resolver.is_test(call.file, call.within)));
+            let sources = calls
+                .iter()
+                .filter_map(|call| Some((Def { file: call.file, index: call.within? }, call.is_name_only)));
+            callers = Neighbours { is_lower_bound: !is_whole, ..Neighbours::of(resolver, sources) };
+            let targets = resolver.callees(&entity).into_iter().filter(|_| function.is_some());
+            let resolved = targets.filter_map(|it| {
+                if let Target::Resolved(to) = it.target { Some((to.main(), false)) } else { None }
+            });
+            callees = Neighbours::of(resolver, resolved);
+        }
+        Some(Self { path: resolver.view.path(file).to_owned(), place, lines, callers, callees })
+    }
+
+    /// The `count` worthiest lines, in order.
+    fn shown(&self, count: usize) -> Vec<&(u32, String)> {
+        let mut lines: Vec<_> = self.lines.iter().take(count).collect();
+        lines.sort_by_key(|(number, _)| *number);
+        lines
+    }
+
+    fn text(&self, count: usize) -> String {
+        let mut text = format!("\n{}", search::citation(&self.path, &self.place));
+        if let Some(symbol) = &self.place.symbol {
+            let _ = write!(text, " {}", symbol.qualified_name());
+        }
+        if count < self.lines.len() {
+            let _ = write!(text, " ({count} of {} lines)", self.lines.len());
+        }
+        let mut previous = None;
+        for (number, line) in self.shown(count) {
+            let gap = if previous.replace(*number).is_some_and(|previous| previous + 1 < *number) {
+                "\n…"
+            } else {
+                ""
+            };
+            let label = if self.place.chunk.anchor.is_some() { String::new() } else { format!("{number}:") };
+            let _ = write!(text, "{gap}\n{label}{line}");
+        }
+        text + "\n" + &self.callers.text("called by", &self.path) + &self.callees.text("calls", &self.path)
+    }
+
+    fn json(&self, count: usize) -> Value {
+        let mut fields = search::place_json(&self.path, &self.place);
+        fields["lines"] = json!(self.shown(count));
+        fields["complete"] = (count >= self.lines.len()).into();
+        for (name, neighbours) in [("callers", &self.callers), ("callees", &self.callees)] {
+            fields[name] = json!(neighbours.listed);
+            fields[format!("{name}_total")] = neighbours.total.into();
+        }
+        fields
+    }
+}
+
+impl Neighbours {
+    fn of(resolver: &Resolver<'_>, found: impl Iterator<Item = (Def, bool)>) -> Self {
+        let mut seen = foldhash::HashSet::default();
+        let distinct: Vec<_> = found.filter(|(def, _)| seen.insert(*def)).collect();
+        let describe = |(def, name_only): &(Def, bool)| {
+            resolver.with_symbol(*def, |symbol| Neighbour {
+                path: resolver.view.path(def.file).to_owned(),
+                line: symbol.name_line,
+                signature: clip(&symbol.title(), NEIGHBOUR_SIGNATURE_BYTES).into_owned(),
+                name_only: *name_only,
+            })
+        };
+        Self {
+            listed: distinct.iter().take(MAX_NEIGHBOURS).map(describe).collect(),
+            total: distinct.len(),
+            is_lower_bound: false,
+        }
+    }
+
+    fn text(&self, label: &str, own_path: &str) -> String {
+        let mut text = match (self.total, self.is_lower_bound) {
+            (0, _) => return String::new(),
+            (total, false) if total == self.listed.len() => format!("{label}:\n"),
+            (total, more) => {
+                format!("{label} ({} of {total}{}):\n", self.listed.len(), if more { "+" } else { "" })
+            }
+        };
+        for Neighbour { path, line, signature, name_only } in &self.listed {
+            let path = if path == own_path { "" } else { path };
+            let _ =
+                writeln!(text, "  {path}:{line} {signature}{}", if *name_only { " [name-only]" } else { "" });
+        }
+        text
+    }
+}
+
+impl Pack {
+    /// How many lines of each piece to show. The best piece may take half the room; then the others get
+    /// a glimpse each; then all grow in turn.
+    fn plan(&self, budget: Budget, size: impl Fn(&[usize]) -> usize) -> Vec<usize> {
+        let mut counts: Vec<usize> = Vec::new();
+        let grow = |counts: &mut Vec<usize>, nth: usize, room: Budget| {
+            let most = budget::largest(self.pieces[nth].lines.len(), |count| {
+                room.holds(size(&[&counts[..nth], &[count], &counts[nth + 1..]].concat()))
+            });
+            counts[nth] = counts[nth].max(most);
+        };
+        for (nth, piece) in self.pieces.iter().enumerate() {
+            counts.push(piece.lines.len().min(if nth == 0 { 1 } else { GLIMPSE_LINES }));
+            if !budget.holds(size(&counts)) {
+                counts.pop();
+                break;
+            } else if nth == 0 {
+                grow(&mut counts, 0, Budget::of(budget.bytes() / 2));
+            }
+        }
+        (0..counts.len()).for_each(|nth| grow(&mut counts, nth, budget));
+        counts
+    }
+
+    fn is_cut(&self, counts: &[usize]) -> bool {
+        !counts.iter().copied().eq(self.pieces.iter().map(|piece| piece.lines.len()))
+    }
+
+    fn text_of(&self, counts: &[usize]) -> String {
+        let all = units::count(self.pieces.len(), "place");
+        let mut text = match self.is_cut(counts) {
+            _ if self.pieces.is_empty() => return search::nothing_found(self.gaps, self.dialect),
+            true => format!(
+                "{} of the best {all}, cut to fit; the rest with `{}` of a citation",
+                counts.len(),
+                self.dialect.tool("read")
+            ),
+            false => format!("the best {all}"),
+        };
+        let _ = writeln!(text, "{}", self.gaps.notice(false));
+        text.extend(self.pieces.iter().zip(counts).map(|(piece, count)| piece.text(*count)));
+        text
+    }
+
+    fn json_of(&self, counts: &[usize]) -> Value {
+        let hits: Vec<Value> =
+            self.pieces.iter().zip(counts).map(|(piece, count)| piece.json(*count)).collect();
+        json!({ "hits": hits, "total": self.pieces.len(), "truncated": self.is_cut(counts), "coverage": self.gaps.json() })
+    }
+}
+
+impl Answer for Pack {
+    fn text(&self, budget: Budget) -> String {
+        self.text_of(&self.plan(budget, |counts| self.text_of(counts).len()))
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        self.json_of(&self.plan(budget, |counts| budget::json_size(&self.json_of(counts))))
+    }
+
+    fn status(&self) -> u8 {
+        u8::from(self.pieces.is_empty())
+    }
+}

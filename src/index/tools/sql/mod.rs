@@ -1,0 +1,83 @@
+//! `sql`: one read-only statement over the symbol index.
+//!
+//! Only the tables that the statement reads are filled, in a temporary database that lasts for the query.
+
+mod functions;
+mod tables;
+
+use std::sync::Arc;
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::query::one_or_many;
+use super::search::view_about;
+use crate::answer::Answer;
+use crate::error::{Context, Result};
+use crate::index::request::Job;
+use crate::index::symbols::{FileId, Gaps, View};
+use crate::sqlite::{DEFAULT_DEADLINE, Guarded, Rows};
+use crate::text::budget::Budget;
+use crate::text::scrub::Scrubber;
+
+/// What the notice of a partial index may add to either form.
+const COVERAGE_BYTES: usize = 120;
+
+#[derive(clap::Args, Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Args {
+    /// One SELECT, in SQLite's dialect
+    pub select: String,
+    /// Fill the tables from these files or folders only
+    #[arg(long, alias = "path", value_name = "PATH")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Selection {
+    rows: Rows,
+    gaps: Gaps,
+}
+
+pub fn run(job: &Job<'_>, args: &Args) -> Result<Selection> {
+    let scope = job.scope(&args.paths, &[])?;
+    let view = view_about(job, &[], &scope)?;
+    let guarded = |connection| Guarded::new(connection, &functions::NAMES, DEFAULT_DEADLINE);
+    let reads = guarded(connect(&view)?)?.check(&args.select)?;
+    let connection = connect(&view)?;
+    let files: Vec<FileId> = view.files().filter(|file| scope.contains(view.path(*file))).collect();
+    tables::fill(&connection, &view, &files, &reads)?;
+    let rows = guarded(connection)?.query(&args.select, &Scrubber::default(), job.call.budget)?;
+    Ok(Selection { rows, gaps: view.gaps })
+}
+
+fn connect(view: &Arc<View>) -> Result<Connection> {
+    let connect = || {
+        let connection = Connection::open_in_memory()?;
+        connection.execute_batch(tables::SCHEMA)?;
+        functions::register(&connection, view).map(|()| connection)
+    };
+    connect().context(|| "cannot set up SQLite")
+}
+
+impl Selection {
+    fn room(&self, budget: Budget) -> Budget {
+        budget.minus(if self.gaps.unindexed > 0 { COVERAGE_BYTES } else { 0 })
+    }
+}
+
+impl Answer for Selection {
+    fn text(&self, budget: Budget) -> String {
+        self.rows.text(self.room(budget)).replacen('\n', &(self.gaps.notice(false) + "\n"), 1)
+    }
+
+    fn json(&self, budget: Budget) -> Value {
+        let mut fields = self.rows.json(self.room(budget));
+        if self.gaps.unindexed > 0 {
+            fields["coverage"] = self.gaps.json();
+        }
+        fields
+    }
+}
