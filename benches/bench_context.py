@@ -99,8 +99,8 @@ def main() -> None:
         for name, (usual, ours, fitting, whole) in [*rows.items(), ("all of them", totals)]:
             figure = f"{1 - ours / usual:.0%} fewer ({ours:,}, {usual:,}); {whole} of {fitting} whole"
             report(f"Tokens to see definitions in {name}", figure, "80% fewer; all whole")
-        tools = [
-            tool for tool in mcp.request("tools/list", {})["tools"] if tool["name"] not in ("code_search", "code_graph")
-        ]
-        standing = tokens(box, json.dumps(tools, separators=(",", ":")) + mcp.info["instructions"])
-        report("The seven schemas and the instructions", f"{standing} tokens", "900")
+        listed = mcp.request("tools/list", {})["tools"]
+        exact = [tool for tool in listed if tool["name"] not in ("code_search", "code_graph")]
+        for count, tools, target in [("seven", exact, "900"), ("nine", listed, "1,200")]:
+            standing = tokens(box, json.dumps(tools, separators=(",", ":")) + mcp.info["instructions"])
+            report(f"The {count} schemas and the instructions", f"{standing} tokens", target)

@@ -1,0 +1,77 @@
+"""A bare language server client: enough to list a file's functions and to ask who calls one."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlparse
+
+from harness import Command, Sandbox
+
+METHOD, FUNCTION = 6, 12
+
+
+class Server:
+    def __init__(self, process: subprocess.Popen[bytes], root: Path) -> None:
+        assert process.stdin is not None and process.stdout is not None
+        self.input, self.output, self.requests = process.stdin, process.stdout, 0
+        capabilities = {"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}}
+        folders = [{"uri": root.as_uri(), "name": root.name}]
+        options = {"disableAutomaticTypingAcquisition": True, "tsserver": {"useSyntaxServer": "never"}}
+        self.request(
+            "initialize", processId=None, workspaceFolders=folders, capabilities=capabilities,
+            rootUri=root.as_uri(), initializationOptions=options,
+        )  # fmt: skip
+        self.send(method="initialized", params={})
+
+    def send(self, **message: object) -> None:
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.input.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.input.flush()
+
+    def request(self, method: str, **params: object) -> Any:
+        self.requests += 1
+        self.send(id=self.requests, method=method, params=params)
+        while True:
+            length = int(self.output.readline().split(b":")[1])
+            self.output.readline()
+            message = json.loads(self.output.read(length))
+            if "method" not in message:
+                return message.get("result") or []
+            if "id" in message:
+                self.send(id=message["id"], result=None)
+
+    def open(self, file: Path, language: str) -> None:
+        document = {"uri": file.as_uri(), "languageId": language, "version": 1, "text": file.read_text()}
+        self.send(method="textDocument/didOpen", params={"textDocument": document})
+
+    def functions(self, file: Path) -> Iterator[tuple[str, dict[str, int]]]:
+        """The name of each function and method, and where that name is."""
+        symbols = self.request("textDocument/documentSymbol", textDocument={"uri": file.as_uri()})
+        for symbol in symbols:
+            symbols += symbol.get("children", [])
+            if symbol["kind"] in (METHOD, FUNCTION):
+                yield symbol["name"], symbol["selectionRange"]["start"]
+
+    def callers(self, file: Path, position: dict[str, int]) -> set[tuple[Path, int]]:
+        """The file and line, from 1, of each call."""
+        document = {"uri": file.as_uri()}
+        items = self.request("textDocument/prepareCallHierarchy", textDocument=document, position=position)
+        return {
+            (Path(unquote(urlparse(call["from"]["uri"]).path)), place["start"]["line"] + 1)
+            for item in items[:1]
+            for call in self.request("callHierarchy/incomingCalls", item=item)
+            for place in call["fromRanges"]
+        }
+
+
+@contextmanager
+def server(box: Sandbox, command: Command, root: Path) -> Iterator[Server]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=root, env=box.env) as process:
+        try:
+            yield Server(process, root)
+        finally:
+            process.terminate()
