@@ -1,7 +1,5 @@
 //! The anchors of a source file: `#symbol` and `#toc`.
 
-use std::fmt::Write;
-
 use super::{Kind, Outline, Symbol};
 use crate::error::{Error, Result};
 use crate::text::budget::{self, Budget, clip};
@@ -39,29 +37,36 @@ impl Outline {
         })
     }
 
-    /// The fullest skeleton that fits. It gives up fields first, then long signatures, then inner levels.
+    /// The fullest skeleton that fits. It gives up fields first, then long signatures, then variables and
+    /// inner levels from the end of the file.
     pub fn toc(&self, budget: Budget) -> Toc {
         let depths = self.depths();
-        let render = |rank_limit: usize, width: usize, most: usize| {
-            let ranked =
-                self.symbols.iter().zip(&depths).filter(|(it, depth)| rank(it, **depth) <= rank_limit);
-            let mut toc = Toc { text: String::new(), shown: 0, total: self.symbols.len() };
-            for (symbol, depth) in ranked.take(most) {
-                let signature = clip(&symbol.signature, width);
-                let _ = writeln!(toc.text, "{:depth$}{} {signature}", "", symbol.lines);
-                toc.shown += 1;
-            }
-            toc
+        let mut by_worth: Vec<usize> = (0..self.symbols.len()).collect();
+        by_worth.sort_by_key(|index| self.rank(*index, depths[*index]));
+        let render = |shown: usize, width: usize| {
+            let mut kept = by_worth[..shown].to_vec();
+            kept.sort_unstable();
+            let line = |index: usize| {
+                let (Symbol { lines, signature, .. }, depth) = (&self.symbols[index], depths[index]);
+                format!("{:depth$}{lines} {}\n", "", clip(signature, width))
+            };
+            Toc { text: kept.into_iter().map(line).collect(), shown, total: self.symbols.len() }
         };
-        let all = usize::MAX;
-        let levels = (0..=depths.iter().copied().max().unwrap_or(0)).rev();
-        let plans =
-            [(all, all), (all - 1, all)].into_iter().chain(levels.map(|it| (it, SHORT_SIGNATURE_BYTES)));
         let fits = |toc: &Toc| budget.holds(toc.text.len());
-        plans.map(|(rank_limit, width)| render(rank_limit, width, all)).find(fits).unwrap_or_else(|| {
-            let first = |most| render(0, SHORT_SIGNATURE_BYTES, most);
-            first(budget::largest(self.symbols.len(), |most| fits(&first(most))))
+        let without_fields = self.symbols.iter().filter(|symbol| !symbol.kind.is_member()).count();
+        let mut whole =
+            [self.symbols.len(), without_fields].into_iter().map(|shown| render(shown, usize::MAX));
+        whole.find(fits).unwrap_or_else(|| {
+            let short = |shown| render(shown, SHORT_SIGNATURE_BYTES);
+            short(budget::largest(without_fields, |shown| fits(&short(shown))))
         })
+    }
+
+    /// The higher, the sooner a symbol leaves a skeleton.
+    fn rank(&self, index: usize, depth: usize) -> (bool, usize) {
+        let kind = self.symbols[index].kind;
+        let holds_others = self.symbols.get(index + 1).is_some_and(|next| next.parent == Some(index));
+        (kind.is_member(), 2 * depth + if kind.is_value() && !holds_others { 3 } else { 0 })
     }
 
     fn depths(&self) -> Vec<usize> {
@@ -71,11 +76,6 @@ impl Outline {
         }
         depths
     }
-}
-
-/// The higher, the sooner a symbol leaves a skeleton.
-fn rank(symbol: &Symbol, depth: usize) -> usize {
-    if symbol.kind.is_member() { usize::MAX } else { depth }
 }
 
 /// What a heading, its slug and a name in another case style have in common.

@@ -136,11 +136,11 @@ fn anchors_name_symbols_and_headings() {
 }
 
 #[test]
-fn a_tight_skeleton_keeps_the_outer_level() {
+fn a_tight_skeleton_keeps_types_and_functions() {
     let outline = sample("sample.py");
     let whole = outline.toc(Budget::UNLIMITED);
     assert_eq!(whole.shown, whole.total);
-    assert_eq!(outline.toc(Budget::of(60)).text, "6 LIMIT = 12\n9-28 class Shelf(Base)\n");
+    assert_eq!(outline.toc(Budget::of(60)).text, "9-28 class Shelf(Base)\n 16-18 def free(self) -> int\n");
 }
 
 #[test]

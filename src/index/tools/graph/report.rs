@@ -243,8 +243,10 @@ impl Graph {
     fn text_of(&self, shown: usize) -> String {
         let (definitions, rows) = self.split(shown);
         let mut text = self.headline(shown);
-        let label = if self.lists_definitions() { "" } else { "def " };
-        text.extend(definitions.iter().map(|it| format!("{label}{} {}\n", it.citation(), it.title)));
+        let (label, width) = if self.op == Op::Def { ("", usize::MAX) } else { ("def ", CODE_BYTES) };
+        text.extend(
+            definitions.iter().map(|it| format!("{label}{} {}\n", it.citation(), clip(&it.title, width))),
+        );
         if self.op == Op::Impact && !self.rows.is_empty() {
             text += &name_list("tests in", self.tests.iter())
                 .unwrap_or_else(|| "no test depends on it\n".to_owned());
