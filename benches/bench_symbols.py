@@ -46,7 +46,7 @@ def build(box: Sandbox, scan: float) -> None:
 def warm(box: Sandbox, scan: float) -> None:
     if not json.loads(box.run([CCTX, "search", QUERIES[0], "--json"]))["coverage"]["complete"]:
         raise RuntimeError("the index is not complete")
-    times = box.race(*([CCTX, "search", query] for query in QUERIES))
+    times = box.race(*([str(CCTX), "search", query] for query in QUERIES))
     for what, taken in [("median", statistics.median(times)), ("slowest", max(times))]:
         report(f"Warm `search`, {what}", f"{scan / taken:.0f} times faster ({taken * 1000:.0f} ms)", "20 times")
     (callers,) = box.race([CCTX, "graph", "--op", "callers", "--symbol", "kmem_cache_alloc_bulk"])
