@@ -136,7 +136,8 @@ impl<'a> Scanner<'a> {
         while let Some((_, action)) = self.pending.pop_if(|(end, _)| *end <= byte) {
             match action {
                 AtEnd::Bind { names, until, takes_item } => {
-                    let value = self.path.filter(|_| names.len() == 1);
+                    // Go's `shelf, err := open()` still tells what the first name holds.
+                    let value = self.path.filter(|_| matches!(names[..], [_] | [_, "err" | "ok"]));
                     let value =
                         value.map(|value| if takes_item { self.paths.add(Step::Item(value)) } else { value });
                     self.declare(&names, value, until);
