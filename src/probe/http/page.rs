@@ -11,12 +11,14 @@ use crate::text::{rank, units};
 
 /// A match gets about this much before the next one gets any.
 const ROOMY_SECTION_BYTES: usize = 900;
+/// A longer section is searched in pieces: whole, it would match everything and show one place.
+const LONG_SECTION_BYTES: usize = 1500;
 const MAX_HEADING_BYTES: usize = 80;
 const FIRST_LINE_BYTES: usize = 130;
 
 #[derive(Debug)]
 struct Section {
-    /// 0 for the text before the first heading.
+    /// 0 if it does not start with a heading.
     level: u8,
     title: String,
     lines: Range<usize>,
@@ -39,6 +41,27 @@ struct Excerpt<'p> {
     text: String,
 }
 
+impl Section {
+    /// Itself, cut between paragraphs wherever it has grown long.
+    fn pieces(self, lines: &[String]) -> Vec<Self> {
+        let (mut starts, mut bytes, mut is_in_code) = (vec![self.lines.start], 0, false);
+        for line in self.lines.clone() {
+            if bytes > LONG_SECTION_BYTES && !is_in_code && lines[line - 1].is_empty() {
+                starts.push(line);
+                bytes = 0;
+            }
+            is_in_code ^= lines[line].trim_start().starts_with("```");
+            bytes += lines[line].len() + 1;
+        }
+        starts.push(self.lines.end);
+        let level = |start: usize| if start == self.lines.start { self.level } else { 0 };
+        starts
+            .windows(2)
+            .map(|ends| Self { level: level(ends[0]), title: self.title.clone(), lines: ends[0]..ends[1] })
+            .collect()
+    }
+}
+
 impl Page {
     /// `text` is scrubbed, and has the lines of the spool that `handle` names.
     pub fn new(text: &str, handle: Option<String>, queries: &[String]) -> Self {
@@ -51,10 +74,16 @@ impl Page {
             sections.push(Section { level: heading.level, title: heading.title, lines: line..lines.len() });
         }
         sections.retain(|section| !section.lines.is_empty());
+        if !queries.is_empty() {
+            sections = sections.into_iter().flat_map(|section| section.pieces(&lines)).collect();
+        }
         let search = |query: &String| {
             let by_text =
                 rank::rank(query, sections.iter().map(|section| lines[section.lines.clone()].join("\n")));
-            let by_title = rank::rank(query, sections.iter().map(|section| &section.title));
+            let by_title = rank::rank(
+                query,
+                sections.iter().map(|section| if section.level > 0 { section.title.as_str() } else { "" }),
+            );
             // A title counts for a little: one common word in it must not outrank every word in a text.
             let by_title: Vec<usize> = by_title.into_iter().take(3).collect();
             rank::fuse(&[(1.0, &by_text[..]), (0.1, &by_title[..])])
@@ -158,11 +187,12 @@ impl Page {
             String::new()
         };
         let show = |Excerpt { section, lines, text }: &Excerpt<'_>| {
-            let inside = if lines.start > section.lines.start {
-                format!(" in {}", clip(&section.title, MAX_HEADING_BYTES))
-            } else {
-                String::new()
-            };
+            let inside =
+                if (lines.start > section.lines.start || section.level == 0) && !section.title.is_empty() {
+                    format!(" in {}", clip(&section.title, MAX_HEADING_BYTES))
+                } else {
+                    String::new()
+                };
             let of = if *lines != section.lines {
                 format!(" of {}-{}", section.lines.start + 1, section.lines.end)
             } else {
