@@ -126,6 +126,15 @@ fn a_row_with_too_many_fields_is_refused_by_its_line_however_far_down() {
     assert_eq!((rows, notes.contains("line 3")), (json!([["a", "b"], [1, 2], [3, 4]]), true));
 }
 
+#[test]
+fn a_long_row_near_the_top_is_not_taken_for_the_header() {
+    for text in ["name,city\nAnn,Oslo\nBo,Rome,x,y\n", "name,city\nAnn,Oslo\nBo,Rome,x,y\nLi,Bern\n"] {
+        assert!(
+            read_with(text, Overrides::default()).unwrap_err().message.starts_with("line 3 has 4 fields")
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(512))]
 

@@ -76,9 +76,12 @@ fn count_titles(records: &[Record<'_>]) -> usize {
             && (typical > 2 || record.fields.iter().position(|field| !field.is_empty()) <= first_column)
     };
     let is_all_text = candidate.fields.iter().all(|field| kind(field).is_none_or(|kind| kind == Kind::Text));
-    // A header with many blank names is as long as its rows, and so is a title padded with separators.
+    // A row with too many fields is as much wider than those above it, but the rows below are not.
+    let below = &records[start + 1..records.len().min(start + BODY_ROWS)];
     let is_narrow = |record: &Record<'_>| {
-        is_all_text && (is_set_apart || (typical > 2 && record.filled() * 2 <= candidate.filled()))
+        let wider_below = below.iter().filter(|row| row.filled() > record.filled()).count();
+        let is_half = typical > 2 && record.filled() * 2 <= candidate.filled();
+        is_all_text && (is_set_apart || is_half) && wider_below * 2 > below.len()
     };
     comments + if above.iter().all(|record| is_lone(record) || is_narrow(record)) { start } else { 0 }
 }
