@@ -277,6 +277,21 @@ mod parquet {
     }
 
     #[test]
+    fn counts_by_column_equal_counts_by_row() {
+        let sandbox = Sandbox::new();
+        sandbox.write("a", bytes());
+        for column in ["country", "day", "seen", "paid", "note", "id"] {
+            let counts = |more: &[&str]| {
+                let arguments =
+                    [&["table", "a", "--json", "--budget", "0", "--count-by", column], more].concat();
+                let answer = sandbox.pctx(&arguments).exits(0).json();
+                json!([answer["matched"], answer["counts"]])
+            };
+            assert!(counts(&[]) == counts(&["--where", "total?"]), "{column}");
+        }
+    }
+
+    #[test]
     fn only_the_footer_and_the_named_columns_are_downloaded() {
         let server = Server::start(|request| {
             let (file, range) = (bytes(), range(request));

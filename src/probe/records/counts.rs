@@ -46,8 +46,17 @@ impl Counts {
     pub fn merge(&mut self, other: Self) {
         self.total += other.total;
         self.has_dropped |= other.has_dropped;
-        other.texts.iter().for_each(|(text, times)| self.bump(true, text, *times));
-        other.literals.iter().for_each(|(text, times)| self.bump(false, text, *times));
+        for (is_text, values) in [(true, &other.texts), (false, &other.literals)] {
+            for (value, times) in values {
+                let known = if is_text { &mut self.texts } else { &mut self.literals };
+                // Past the limit, a new value that came once would only push out another such.
+                if self.has_dropped && *times == 1 {
+                    known.get_mut(value).into_iter().for_each(|count| *count += 1);
+                } else {
+                    self.bump(is_text, value, *times);
+                }
+            }
+        }
     }
 
     /// Masks the values once each, for a reader that would be slowed by masking them in every record.

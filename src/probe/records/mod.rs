@@ -95,6 +95,11 @@ impl Question {
         self.count_by.is_some() || self.stats.is_some()
     }
 
+    pub fn only_counts_one_field(&self) -> bool {
+        self.fields.len() == 1 && self.count_by.is_some() && self.stats.is_none()
+    }
+
+    #[inline]
     pub fn accepts<R: Record>(&self, record: &R) -> bool {
         self.conditions.iter().all(|(field, condition)| {
             let mut holds = false;
@@ -115,6 +120,7 @@ pub struct Tally {
 
 impl Tally {
     /// Counts `record`, and tells whether it matched.
+    #[inline]
     pub fn add(&mut self, question: &Question, record: &impl Record) -> bool {
         self.records += 1;
         let is_match = question.accepts(record);
@@ -122,6 +128,16 @@ impl Tally {
             self.add_match(question, record);
         }
         is_match
+    }
+
+    /// Counts `record` so many `times`, for a question that asks for no statistics.
+    #[inline]
+    pub fn add_counted(&mut self, question: &Question, record: &impl Record, times: u64) {
+        self.records += times;
+        if let Some(field) = question.count_by.filter(|_| question.accepts(record)) {
+            self.matched += times;
+            record.each_value(field, |cell| self.counts.add_many(cell, times));
+        }
     }
 
     /// Adds what another thread counted.
@@ -158,6 +174,7 @@ impl Tally {
         fields
     }
 
+    #[inline]
     fn add_match(&mut self, question: &Question, record: &impl Record) {
         self.matched += 1;
         if let Some(field) = question.count_by {

@@ -57,6 +57,11 @@ impl Value<'_> {
 pub trait Row {
     /// `scratch` holds the text of a value that the file does not spell as it is shown.
     fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a>;
+
+    /// How many rows it stands for, among [`Table::grouped_parts`].
+    fn times(&self) -> u64 {
+        1
+    }
 }
 
 pub type Visit<'v> = &'v mut dyn FnMut(&dyn Row);
@@ -119,6 +124,11 @@ pub trait Table: Sync {
     fn columns(&self) -> &[Column];
 
     fn parts(&self) -> Result<Parts<'_>>;
+
+    /// As [`Self::parts`], but one row may stand for several that are equal in `column`.
+    fn grouped_parts(&self, _column: usize) -> Result<Parts<'_>> {
+        self.parts()
+    }
 
     /// What was skipped or assumed in finding the table.
     fn notes(&self) -> &[String] {

@@ -62,12 +62,17 @@ impl Search<'_> {
         };
         let shown_names = if self.select.is_empty() { &names } else { self.select };
         let masks = Masks::new(table, self.scrubber);
-        let context =
-            Context { search: self, fields: find(&self.question.fields)?, shown: find(shown_names)?, masks };
         let by_default = if self.question.aggregates() { 0 } else { MAX_SHOWN_ROWS };
+        let asked = self.samples.unwrap_or(by_default);
+        let fields = find(&self.question.fields)?;
+        let only_column = fields
+            .first()
+            .map(|place| place.column)
+            .filter(|_| asked == 0 && self.question.only_counts_one_field());
+        let grouping_column = only_column.filter(|column| !masks.depends_on_label(*column));
+        let context = Context { search: self, fields, shown: find(shown_names)?, masks, grouping_column };
         // A cell takes two bytes at the least.
         let could_fit = self.budget.bytes() / (2 * shown_names.len().max(1)) + 1;
-        let asked = self.samples.unwrap_or(by_default);
         let (mut found, remarks) = scan(table, Finder::new(&context, asked.min(could_fit)))?;
         found.tally.counts.scrub(self.scrubber);
         let mut rows = Rows::new(shown_names.to_vec(), self.scrubber);
@@ -131,6 +136,8 @@ struct Context<'a> {
     fields: Vec<Place>,
     shown: Vec<Place>,
     masks: Masks<'a>,
+    /// The column, if the question does nothing but count its values.
+    grouping_column: Option<usize>,
 }
 
 struct Finder<'a> {
@@ -152,9 +159,16 @@ impl Fold for Finder<'_> {
         Self::new(self.context, self.wanted_rows - self.rows.len())
     }
 
+    fn grouping_column(&self) -> Option<usize> {
+        self.context.grouping_column
+    }
+
     fn row(&mut self, row: &dyn Row) {
         let record = RowRecord { row, context: self.context, scratch: &self.scratch };
-        if self.tally.add(self.context.search.question, &record) && self.rows.len() < self.wanted_rows {
+        let question = self.context.search.question;
+        if self.context.grouping_column.is_some() {
+            self.tally.add_counted(question, &record, row.times());
+        } else if self.tally.add(question, &record) && self.rows.len() < self.wanted_rows {
             self.rows.push(self.context.shown.iter().map(|place| record.json(place)).collect());
         }
     }

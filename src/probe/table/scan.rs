@@ -15,6 +15,11 @@ pub trait Fold: Send + Sized {
     /// An empty fold for the next part. It may leave out what `self` has enough of.
     fn fresh(&self) -> Self;
 
+    /// The only column that it looks at, if it also heeds [`Row::times`].
+    fn grouping_column(&self) -> Option<usize> {
+        None
+    }
+
     fn row(&mut self, row: &dyn Row);
 
     fn merge(&mut self, later: Self) -> Result<()>;
@@ -44,7 +49,8 @@ impl<F: Fold> Progress<F> {
 }
 
 pub fn scan<F: Fold>(table: &dyn Table, fold: F) -> Result<(F, Remarks)> {
-    let parts = Mutex::new(table.parts()?.fuse().enumerate());
+    let parts = fold.grouping_column().map_or_else(|| table.parts(), |column| table.grouped_parts(column))?;
+    let parts = Mutex::new(parts.fuse().enumerate());
     let progress =
         Mutex::new(Progress { total: Ok((fold, Remarks::default())), merged: 0, waiting: BTreeMap::new() });
     let work = || {
@@ -98,6 +104,11 @@ impl<'s> Masks<'s> {
             }
             None => row.value(column, scratch),
         }
+    }
+
+    /// Whether what `column` shows depends on another column of its row.
+    pub fn depends_on_label(&self, column: usize) -> bool {
+        self.columns.is_labelled(column)
     }
 
     /// The values of `columns`, to be shown.

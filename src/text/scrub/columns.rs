@@ -25,6 +25,10 @@ impl SecretColumns {
         }
     }
 
+    pub fn is_labelled(&self, column: usize) -> bool {
+        self.label_and_value.is_some_and(|(_, value)| value == column)
+    }
+
     /// The kind of secret in `column` of a row. `text_in` gives the text of another of its cells.
     #[inline]
     pub fn kind(

@@ -63,16 +63,25 @@ impl Parquet {
 
     /// Visits the first `rows` of `group`.
     fn read(&self, group: &RowGroupMetadata, rows: usize, visit: Visit<'_>) -> Result<Remarks> {
-        let readers = self.fields.iter().map(|_| OnceCell::new()).collect();
-        let mut row = GroupRow { table: self, group, rows, index: 0, readers, failure: RefCell::new(None) };
-        while row.index < rows {
-            visit(&row);
-            row.index += 1;
-            if let Some(failure) = row.failure.get_mut().take() {
-                return Err(failure);
-            }
+        GroupRow::new(self, group, rows).visit((0..rows).map(|index| (index, 1)), visit)
+    }
+
+    /// Visits one row of `group` for each value of `column`, which spares hashing the text of every row.
+    fn read_grouped(&self, group: &RowGroupMetadata, column: usize, visit: Visit<'_>) -> Result<Remarks> {
+        let rows = group.num_rows();
+        if rows == 0 {
+            return Ok(Remarks::default());
         }
-        Ok(Remarks::default())
+        let (row, arrays) = (GroupRow::new(self, group, rows), self.decode(group, column, rows)?);
+        let runs = row.readers[column].get_or_init(|| row.readers_of(column, Ok(arrays.as_slice())));
+        let mut weighted = Vec::new();
+        for ((start, _), array) in runs.iter().zip(&arrays) {
+            let Some(repeats) = values::repeats(array.as_ref()) else {
+                return row.visit((0..rows).map(|index| (index, 1)), visit);
+            };
+            weighted.extend(repeats.into_iter().map(|(index, times)| (start + index, times)));
+        }
+        row.visit(weighted, visit)
     }
 
     fn decode(&self, group: &RowGroupMetadata, column: usize, rows: usize) -> Result<Vec<Box<dyn Array>>> {
@@ -136,6 +145,13 @@ impl Table for Parquet {
         Ok(Box::new(parts))
     }
 
+    fn grouped_parts(&self, column: usize) -> Result<Parts<'_>> {
+        let parts = self.metadata.row_groups.iter().map(move |group| {
+            Ok(Box::new(move |visit: Visit<'_>| self.read_grouped(group, column, visit)) as Part<'_>)
+        });
+        Ok(Box::new(parts))
+    }
+
     fn known_rows(&self) -> Option<u64> {
         Some(
             self.metadata
@@ -177,24 +193,46 @@ struct GroupRow<'t> {
     group: &'t RowGroupMetadata,
     rows: usize,
     index: usize,
+    times: u64,
     /// For each column, its runs of values, each with the index of its first row.
     readers: Vec<OnceCell<Vec<(usize, Reader)>>>,
     failure: RefCell<Option<Error>>,
 }
 
-impl GroupRow<'_> {
+impl<'t> GroupRow<'t> {
+    fn new(table: &'t Parquet, group: &'t RowGroupMetadata, rows: usize) -> Self {
+        let readers = table.fields.iter().map(|_| OnceCell::new()).collect();
+        Self { table, group, rows, index: 0, times: 1, readers, failure: RefCell::new(None) }
+    }
+
+    /// Visits each of `rows`: an index, and how many rows it stands for.
+    fn visit(mut self, rows: impl IntoIterator<Item = (usize, u64)>, visit: Visit<'_>) -> Result<Remarks> {
+        for row in rows {
+            (self.index, self.times) = row;
+            visit(&self);
+            if self.failure.get_mut().is_some() {
+                break;
+            }
+        }
+        self.failure.into_inner().map_or_else(|| Ok(Remarks::default()), Err)
+    }
+
     #[cold]
     fn load(&self, column: usize) -> Vec<(usize, Reader)> {
-        let mut next = 0;
-        let run = |array: &dyn Array, next: &mut usize| {
-            let start = std::mem::replace(next, *next + array.len());
-            let unsupported =
-                |kind| unreadable(&format!("the column `{}`", self.table.columns[column].name), kind);
-            Ok((start, Reader::new(array).map_err(unsupported)?))
+        self.readers_of(column, self.table.decode(self.group, column, self.rows).as_deref())
+    }
+
+    /// After a failure, which ends the visit, there are none.
+    fn readers_of(&self, column: usize, arrays: Result<&[Box<dyn Array>], &Error>) -> Vec<(usize, Reader)> {
+        let what = format!("the column `{}`", self.table.columns[column].name);
+        let mut end = 0;
+        let mut run = |array: &dyn Array| {
+            end += array.len();
+            Ok((end - array.len(), Reader::new(array).map_err(|cause| unreadable(&what, cause))?))
         };
-        let arrays = self.table.decode(self.group, column, self.rows);
-        let runs =
-            arrays.and_then(|arrays| arrays.iter().map(|array| run(array.as_ref(), &mut next)).collect());
+        let runs: Result<Vec<_>> = arrays
+            .map_err(Error::clone)
+            .and_then(|arrays| arrays.iter().map(|array| run(array.as_ref())).collect());
         runs.unwrap_or_else(|error| {
             self.failure.replace(Some(error));
             Vec::new()
@@ -203,8 +241,15 @@ impl GroupRow<'_> {
 }
 
 impl Row for GroupRow<'_> {
+    fn times(&self) -> u64 {
+        self.times
+    }
+
     fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a> {
         let runs = self.readers[column].get_or_init(|| self.load(column));
+        if let [(_, only)] = &runs[..] {
+            return only.get(self.index, scratch);
+        }
         let started = &runs[..runs.partition_point(|(start, _)| *start <= self.index)];
         started.last().map_or(Value::Null, |(start, reader)| reader.get(self.index - start, scratch))
     }

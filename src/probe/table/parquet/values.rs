@@ -1,6 +1,7 @@
 //! Arrow arrays as table values. Times become ISO 8601 text, and nested values JSON.
 
 use std::fmt::Write;
+use std::hash::Hash;
 
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time, date};
@@ -17,6 +18,7 @@ use crate::probe::table::model::Value;
 use crate::text::number;
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+const MAX_REPEATED_VALUES: usize = 10_000;
 
 type Compute = Box<dyn for<'a> Fn(usize, &'a mut String) -> Value<'a>>;
 
@@ -124,6 +126,35 @@ fn values(array: &dyn Array) -> Option<Values> {
         }
         _ => return None,
     })
+}
+
+/// Indices of `array`, each with how many values it stands for; `None` if that would not be much shorter.
+pub fn repeats(array: &dyn Array) -> Option<Vec<(usize, u64)>> {
+    fn of<K: Hash + Eq>(
+        keys: impl Iterator<Item = K>,
+        validity: Option<&Bitmap>,
+    ) -> Option<Vec<(usize, u64)>> {
+        let (mut seen, mut nulls) = (foldhash::HashMap::default(), None);
+        for (index, key) in keys.enumerate() {
+            if validity.is_some_and(|validity| !validity.get_bit(index)) {
+                nulls.get_or_insert((index, 0)).1 += 1;
+            } else if seen.len() < MAX_REPEATED_VALUES {
+                seen.entry(key).or_insert((index, 0)).1 += 1;
+            } else {
+                return None;
+            }
+        }
+        Some(seen.into_values().chain(nulls).collect())
+    }
+    let (any, validity) = (array.as_any(), array.validity());
+    // A view is a short text itself, or its place; a dictionary gives every repeat the same place.
+    if let Some(texts) = any.downcast_ref::<Utf8ViewArray>() {
+        of(texts.views().iter().map(|view| view.as_u128()), validity)
+    } else if let Some(integers) = any.downcast_ref::<PrimitiveArray<i32>>() {
+        of(integers.values().iter(), validity)
+    } else {
+        of(any.downcast_ref::<PrimitiveArray<i64>>()?.values().iter(), validity)
+    }
 }
 
 pub fn type_name(dtype: &Type) -> String {
