@@ -12,13 +12,13 @@ from harness import CCTX, Sandbox, report, sandbox, unpack
 
 FENCE = re.compile(r"^[ >]*(`{3,}|~{3,})[^`\n]*\n.*?^[ >]*\1[`~]* *$", re.MULTILINE | re.DOTALL)
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-PROTECTED = re.compile(r"`[^`\n]+`|https?://[^\s)*|]+|\d+(?:\.\d+)*|\w+(?:[_/]\w+)+", re.ASCII)
-NEGATION = re.compile(r"\b(?:not|no|never|none|nor|cannot|without|only)\b|n['’]t\b|않|없|못|금지|지 ?[마말]", re.IGNORECASE)
-DEMAND = re.compile(
-    r"\b(must|shall|should|never|always|do not|don't|avoid|required|forbidden|ensure)\b"
-    r"|^(use|keep|prefer|follow|write|validate|implement|run|add|include) ",
-    re.IGNORECASE,
+PROTECTED = re.compile(r"```[^`\n]+```|`[^`\n]+`|https?://[^\s)*|]+|\d+(?:\.\d+)*|\w+(?:[_/]\w+)+", re.ASCII)
+NEGATION = re.compile(
+    r"\b(?:not|no|never|none|nor|cannot|without|only)\b|n['’]t\b|않|없|못|금지|지 ?[마말]", re.IGNORECASE
 )
+BINDING = re.compile(r"\b(must|shall|should|never|always|do not|don't|avoid|required|forbidden|ensure)\b", re.I)
+ORDER = re.compile(r"^(use|keep|prefer|follow|write|validate|implement|run|add|include) ", re.I)
+REASON = re.compile(r" (because|since|as they|for better|for maximum|to simplify|to speed up) .*|, ensuring .*")
 # A rule counts as kept when one line of the output has its demanding word and this share of its longer words.
 KEPT_SHARE = 0.6
 
@@ -43,23 +43,24 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"[a-z]{4,}", text.lower()))
 
 
-def demands(source: str) -> list[str]:
+def demands(source: str, wording: re.Pattern[str]) -> list[str]:
     """The sentences outside code and headings that oblige or forbid."""
     lines = FENCE.sub("", FRONT_MATTER.sub("", source)).splitlines()
     plain = (re.sub(r"^[\s>*+-]*(\d+\. )?|\*\*", "", line) for line in lines if not line.lstrip().startswith("#"))
     sentences = (sentence for line in plain for sentence in re.split(r"(?<=[.!?]) +|\|", line))
-    return [sentence for sentence in sentences if DEMAND.search(sentence) and len(words(sentence)) >= 3]
+    return [sentence for sentence in sentences if wording.search(sentence) and len(words(sentence)) >= 3]
 
 
-def lost_demands(source: str, compiled: str) -> list[str]:
+def lost_demands(source: str, compiled: str, wording: re.Pattern[str]) -> list[str]:
     standing = [words(line) for line in compiled.splitlines()]
 
     def is_kept(sentence: str) -> bool:
-        wanted = words(sentence)
+        # A reason may go; the demand before it may not.
+        wanted = words(REASON.sub("", sentence))
         needed = wanted & {"must", "shall", "should", "never", "always", "avoid"}
         return any(needed <= line and len(wanted & line) >= KEPT_SHARE * len(wanted) for line in standing)
 
-    return [sentence for sentence in demands(source) if not is_kept(sentence)]
+    return [sentence for sentence in demands(source, wording) if not is_kept(sentence)]
 
 
 def broken_pointers(box: Sandbox, compiled: str) -> tuple[int, int]:
@@ -82,12 +83,13 @@ def instruction_files(box: Sandbox) -> None:
         short = list(pool.map(lambda source: prompt(box, "--compress", "-", text=source), sources))
         large = [at for at, answer in enumerate(short) if answer["tokens_before"] > 1000]
         small = list(pool.map(lambda at: prompt(projects[at], "--compile", "AGENTS.md"), large))
-    lost = [lost_demands(sources[at], answer["text"]) for at, answer in zip(large, small, strict=True)]
     pointers = [broken_pointers(projects[at], answer["text"]) for at, answer in zip(large, small, strict=True)]
     harmed = sum(not is_intact(source, answer["text"]) for source, answer in zip(sources, short, strict=True))
     report(f"`--compile`, median saving on {len(large)} files over 1,000 tokens", median_saving(small), "60%")
-    all_demands = sum(len(demands(sources[at])) for at in large)
-    report("`--compile`, demanding sentences not found", f"{sum(map(len, lost))} of {all_demands}", "0")
+    for what, wording in [("sentences with a binding word", BINDING), ("plain orders", ORDER)]:
+        lost = sum(len(lost_demands(sources[at], each["text"], wording)) for at, each in zip(large, small, strict=True))
+        wanted = sum(len(demands(sources[at], wording)) for at in large)
+        report(f"`--compile`, {what} that no longer stand", f"{lost} of {wanted}", "0")
     broken, total = (sum(column) for column in zip(*pointers, strict=True))
     report("`--compile`, pointers that `cctx read` refuses", f"{broken} of {total}", "0")
     report(f"`--compress`, median saving on {len(files)} files", median_saving(short), "toward 12%")

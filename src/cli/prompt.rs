@@ -129,3 +129,27 @@ fn read_text(input: impl Read + Send, name: &str) -> Result<String> {
     }
     decoder.read_all(MAX_SOURCE_BYTES).context(action)
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Parser, ValueEnum};
+
+    use super::*;
+    use crate::cli::{Cli, ProbeCli};
+
+    #[test]
+    fn every_command_that_the_instructions_mention_parses() {
+        let text: String =
+            Style::value_variants().iter().map(|style| rules::render(*style, Target::Skill)).collect();
+        let commands: Vec<&str> = text.split('`').skip(1).step_by(2).collect();
+        assert!(commands.len() >= 60);
+        for command in commands {
+            let words = shlex::split(command).unwrap();
+            let parsed = match words[0].as_str() {
+                "pctx" => ProbeCli::try_parse_from(&words).map(drop),
+                _ => Cli::try_parse_from(&words).map(drop),
+            };
+            assert!(parsed.is_ok(), "{command}: {parsed:?}");
+        }
+    }
+}

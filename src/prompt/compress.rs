@@ -81,7 +81,7 @@ fn pass(source: &str) -> String {
     if language == Language::Other {
         return source.to_owned();
     }
-    let kept = blocks::kept_ranges(source);
+    let kept = [blocks::kept_ranges(source), between_fences(source)].concat();
     let mut short = String::new();
     let mut at = 0;
     for block in blocks.iter().filter(|block| !block.is_quoted) {
@@ -100,6 +100,13 @@ fn pass(source: &str) -> String {
         }
     }
     short + &source[at..]
+}
+
+/// What the author fenced, even where wrong indentation or nesting makes Markdown read it as prose.
+fn between_fences(source: &str) -> Vec<Range<usize>> {
+    static FENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*```[^`\n]*$"));
+    let fences: Vec<usize> = FENCE.find_iter(source).map(|fence| fence.start()).collect();
+    fences.chunks_exact(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 /// The stretch of `source` to replace for `block`, and with what.

@@ -139,9 +139,7 @@ impl Rewrite {
         let mut rest = String::new();
         found.expand(&self.replacement, &mut rest);
         rest.push_str(&text[hit.end()..]);
-        if hit.as_str().starts_with(char::is_uppercase)
-            && (hit.start() == 0 || !hit.as_str().starts_with('I'))
-        {
+        if hit.start() == 0 && hit.as_str().starts_with(char::is_uppercase) {
             rest = capitalised(&rest);
         }
         if self.group.request && rest.ends_with('?') {

@@ -2,50 +2,74 @@
 
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document as Pdf, Object, ObjectId, Stream};
-use rayon::prelude::*;
 
 /// Forms may draw forms, and in a broken file themselves.
 const MAX_FORM_DEPTH: usize = 8;
-const TEXT_OPERATORS: [&str; 17] =
-    ["BT", "ET", "cm", "q", "Q", "Tj", "TJ", "Tc", "Tw", "Tz", "TL", "Ts", "Tm", "Td", "TD", "T*", "Tf"];
+const TEXT_OPERATORS: [&str; 14] =
+    ["BT", "ET", "cm", "Tj", "TJ", "Tc", "Tw", "Tz", "TL", "Ts", "Tm", "Td", "TD", "T*"];
 
-/// Gives each page one stream with its forms drawn in, and tells whether any page draws an image.
-///
-/// The extractor panics on many colour spaces, skips the quote operators and ignores where a form is placed.
-pub fn simplify(pdf: &mut Pdf, pages: &[ObjectId]) -> bool {
-    let simplified: Vec<_> =
-        pages.par_iter().filter_map(|page| Some((*page, flatten(pdf, *page)?))).collect();
-    let mut has_images = false;
-    for (page, Simplified { content, fonts, draws_image }) in simplified {
-        has_images |= draws_image;
-        let stream = pdf.add_object(Stream::new(Dictionary::new(), content));
-        if let Ok(page) = pdf.get_dictionary_mut(page) {
-            page.set("Contents", stream);
-            page.set("Resources", Dictionary::from_iter([("Font", Object::from(fonts))]));
-            page.set("MediaBox", [0, 0, 1, 1].map(Object::from).to_vec());
-            page.remove(b"ArtBox");
-        }
-    }
-    has_images
-}
+/// Filling an empty path draws nothing, and is the one sign that reaches [`super::lines::Lines`].
+const PAGE_END: &[u8] = b"\nf\n";
 
+/// One page's text operators, with its forms drawn in.
 #[derive(Default)]
-struct Simplified {
+pub struct Simplified {
     content: Vec<u8>,
     fonts: Dictionary,
-    draws_image: bool,
+    pub draws_image: bool,
 }
 
-fn flatten(pdf: &Pdf, page: ObjectId) -> Option<Simplified> {
+/// The extractor panics on many colour spaces, skips the quote operators and ignores where a form is placed.
+pub fn simplify(pdf: &Pdf, page: ObjectId) -> Option<Simplified> {
     let parents = std::iter::successors(pdf.get_dictionary(page).ok(), |node| inner(pdf, node, b"Parent"));
     let none = Dictionary::new();
     let resources = parents.take(64).find_map(|node| inner(pdf, node, b"Resources")).unwrap_or(&none);
-    let mut flattener = Flattener { pdf, operations: Vec::new(), page: Simplified::default(), forms: 0 };
-    flattener.draw(&pdf.get_page_content(page).ok()?, resources, 0)?;
+    let mut flattener =
+        Flattener { pdf, id: page, operations: Vec::new(), page: Simplified::default(), forms: 0 };
+    flattener.draw(&pdf.get_page_content(page).ok()?, resources, None, 0)?;
     Some(Simplified {
         content: Content { operations: flattener.operations }.encode().ok()?,
         ..flattener.page
     })
+}
+
+/// Makes `page` draw all of `pages`. The extractor parses every font anew for each page, which is most of its time.
+pub fn join<'a>(pdf: &mut Pdf, page: ObjectId, pages: impl Iterator<Item = &'a Simplified>) {
+    let (mut content, mut fonts) = (Vec::new(), Dictionary::new());
+    for one in pages {
+        content.extend([&one.content, PAGE_END].concat());
+        for (name, font) in &one.fonts {
+            if !fonts.has(name) {
+                fonts.set(name.clone(), mended(pdf, font).map_or(Object::Null, Object::from));
+            }
+        }
+    }
+    let stream = pdf.add_object(Stream::new(Dictionary::new(), content));
+    if let Ok(page) = pdf.get_dictionary_mut(page) {
+        page.set("Contents", stream);
+        page.set("Resources", Dictionary::from_iter([("Font", Object::from(fonts))]));
+        page.set("MediaBox", [0, 0, 1, 1].map(Object::from).to_vec());
+        page.remove(b"ArtBox");
+    }
+}
+
+/// A font without the small flaws at which the extractor gives up.
+fn mended(pdf: &Pdf, font: &Object) -> Option<Dictionary> {
+    let mut font = pdf.dereference(font).ok()?.1.as_dict().ok()?.clone();
+    let get = |key: &[u8]| font.get_deref(key, pdf).ok();
+    let needs_encoding = match get(b"Encoding") {
+        Some(encoding) => encoding.as_name().is_ok_and(|name| name == b"StandardEncoding"),
+        None => font.has(b"ToUnicode"),
+    };
+    let first = get(b"FirstChar").and_then(|first| first.as_i64().ok());
+    let widths = get(b"Widths").and_then(|widths| widths.as_array().ok()).map(Vec::len);
+    if let (Some(first), Some(widths)) = (first, widths) {
+        font.set("LastChar", first.saturating_add(widths as i64 - 1));
+    }
+    if needs_encoding {
+        font.set("Encoding", Object::Name(b"WinAnsiEncoding".to_vec()));
+    }
+    Some(font)
 }
 
 /// The dictionary under `key`, directly or by reference.
@@ -55,24 +79,43 @@ pub fn inner<'a>(pdf: &'a Pdf, outer: &'a Dictionary, key: &[u8]) -> Option<&'a 
 
 struct Flattener<'a> {
     pdf: &'a Pdf,
+    id: ObjectId,
     operations: Vec<Operation>,
     page: Simplified,
     forms: usize,
 }
 
 impl Flattener<'_> {
-    fn draw(&mut self, content: &[u8], resources: &Dictionary, depth: usize) -> Option<()> {
-        // Each form has font names of its own.
-        let scope = format!("S{}.", self.forms);
-        for mut operation in Content::decode(content).ok()?.operations {
+    /// Whatever `content` does to the graphics state ends with it.
+    fn draw(
+        &mut self,
+        content: &[u8],
+        resources: &Dictionary,
+        matrix: Option<&Vec<Object>>,
+        depth: usize,
+    ) -> Option<()> {
+        let operations = Content::decode(content).ok()?.operations;
+        let (form, mut saved) = (self.forms, 0);
+        self.emit("q", Vec::new());
+        matrix.into_iter().for_each(|matrix| self.emit("cm", matrix.clone()));
+        for mut operation in operations {
             let name = operation.operands.first().and_then(|name| name.as_name().ok()).unwrap_or_default();
             match operation.operator.as_str() {
                 "Do" => drop(self.object(name, resources, depth)),
+                "Q" if saved == 0 => {}
+                operator @ ("q" | "Q") => {
+                    saved += if operator == "q" { 1 } else { -1 };
+                    self.operations.push(operation);
+                }
                 "BI" => self.page.draws_image = true,
                 "Tf" => {
                     let font = inner(self.pdf, resources, b"Font").and_then(|fonts| fonts.get(name).ok());
                     let Some(font) = font else { continue };
-                    let name = [scope.as_bytes(), name].concat();
+                    // A name means nothing outside its page or form; the font's object does.
+                    let name = match font.as_reference() {
+                        Ok((object, _)) => format!("F{object}").into_bytes(),
+                        Err(_) => [format!("P{}.{form}.", self.id.0).as_bytes(), name].concat(),
+                    };
                     self.page.fonts.set(name.clone(), font.clone());
                     operation.operands[0] = Object::Name(name);
                     self.operations.push(operation);
@@ -90,6 +133,7 @@ impl Flattener<'_> {
                 _ => {}
             }
         }
+        (0..=saved).for_each(|_| self.emit("Q", Vec::new()));
         Some(())
     }
 
@@ -100,13 +144,9 @@ impl Flattener<'_> {
             self.page.draws_image = true;
         } else if depth < MAX_FORM_DEPTH {
             self.forms += 1;
-            self.emit("q", Vec::new());
-            if let Ok(matrix) = object.dict.get(b"Matrix").and_then(Object::as_array) {
-                self.emit("cm", matrix.clone());
-            }
-            let content = object.get_plain_content().unwrap_or_default();
-            self.draw(&content, inner(pdf, &object.dict, b"Resources").unwrap_or(resources), depth + 1);
-            self.emit("Q", Vec::new());
+            let matrix = object.dict.get(b"Matrix").and_then(Object::as_array).ok();
+            let resources = inner(pdf, &object.dict, b"Resources").unwrap_or(resources);
+            self.draw(&object.get_plain_content().ok()?, resources, matrix, depth + 1);
         }
         Some(())
     }

@@ -1,6 +1,6 @@
 //! Words and lines from the positions of glyphs. A PDF need not store a single space.
 
-use pdf_extract::{MediaBox, OutputDev, OutputError, Transform};
+use pdf_extract::{ColorSpace, MediaBox, OutputDev, OutputError, Path, Transform};
 
 /// In font sizes. Kerning stays under this, and the tightest word space is above it.
 const WORD_GAP: f64 = 0.12;
@@ -11,14 +11,24 @@ const LIGATURES: [(char, &str); 5] = [('ﬀ', "ff"), ('ﬁ', "fi"), ('ﬂ', "fl"
 
 #[derive(Default)]
 pub struct Lines {
+    /// The pages that have ended.
+    pub pages: Vec<String>,
     text: String,
     /// Where the last glyph ended, and its size.
     pen: Option<(f64, f64, f64)>,
 }
 
 impl Lines {
-    pub fn finish(self) -> String {
-        self.text.lines().map(without_leaders).collect::<Vec<_>>().join("\n").trim().to_owned()
+    /// The text since the last page ended.
+    pub fn take(&mut self) -> String {
+        self.pen = None;
+        std::mem::take(&mut self.text)
+            .lines()
+            .map(without_leaders)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+            .to_owned()
     }
 
     /// `along` and `across` are the way from the last glyph to one that starts `next`, in font sizes.
@@ -59,6 +69,10 @@ impl OutputDev for Lines {
             let (dx, dy, unit) = (x - end_x, y - end_y, scale * height.max(last_height));
             self.separate((dx * at.m11 + dy * at.m12) / unit, (dy * at.m11 - dx * at.m12) / unit, glyph);
         }
+        // The font does not say which character this is.
+        if glyph.is_empty() && !self.text.ends_with(char::REPLACEMENT_CHARACTER) {
+            self.text.push(char::REPLACEMENT_CHARACTER);
+        }
         for c in glyph.chars().filter(|c| !c.is_control()) {
             match LIGATURES.iter().find(|(ligature, _)| *ligature == c) {
                 Some((_, letters)) => self.text.push_str(letters),
@@ -66,6 +80,12 @@ impl OutputDev for Lines {
             }
         }
         self.pen = Some((x + at.m11 * width * size, y + at.m12 * width * size, height));
+        Ok(())
+    }
+
+    fn fill(&mut self, _: &Transform, _: &ColorSpace, _: &[f64], _: &Path) -> Result<(), OutputError> {
+        let page = self.take();
+        self.pages.push(page);
         Ok(())
     }
 

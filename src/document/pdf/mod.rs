@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use pdf_extract::{Document as Pdf, ObjectId};
 use rayon::prelude::*;
 
+use self::content::Simplified;
 use self::lines::Lines;
 use super::{Document, Selection, damaged, encrypted};
 use crate::error::{Error, Result};
@@ -17,6 +18,10 @@ use crate::panics;
 
 /// Pages not begun by then are named and left unread, so that a huge file still gets an answer.
 const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Pages that share one parse of their fonts, and how many such batches are held at once.
+const BATCH_PAGES: usize = 48;
+const MAX_BATCHES: usize = 8;
 
 enum Page {
     Text(String),
@@ -42,13 +47,7 @@ pub fn read(bytes: &[u8], focus: Option<&str>) -> Result<Document> {
         Some(Err(_)) => return Ok(document),
         _ => 0..ids.len(),
     };
-    let has_images = content::simplify(&mut pdf, &ids[wanted.clone()]);
-    let mut pages: Vec<(usize, Page)> = wanted
-        .clone()
-        .par_bridge()
-        .map(|index| (index, if started.elapsed() < PATIENCE { extract(&pdf, index) } else { Page::Unread }))
-        .collect();
-    pages.sort_by_key(|(index, _)| *index);
+    let (pages, has_images) = read_pages(&mut pdf, &ids, wanted.clone(), started);
     let is_blank = |(_, page): &(usize, Page)| matches!(page, Page::Text(text) if text.is_empty());
     if has_images && wanted.len() == ids.len() && pages.iter().all(is_blank) {
         return Err(Error::user("it is a scan: its pages are images and hold no text")
@@ -68,12 +67,56 @@ fn load(bytes: &[u8]) -> Result<Pdf> {
     }
 }
 
-fn extract(pdf: &Pdf, index: usize) -> Page {
-    let mut lines = Lines::default();
-    match panics::contain(|| pdf_extract::output_doc_page(pdf, &mut lines, index as u32 + 1)) {
-        Ok(Ok(())) => Page::Text(lines.finish()),
-        _ => Page::Broken(lines.finish()),
+/// The wanted pages in order, and whether any of them draws an image.
+fn read_pages(
+    pdf: &mut Pdf,
+    ids: &[ObjectId],
+    wanted: Range<usize>,
+    started: Instant,
+) -> (Vec<(usize, Page)>, bool) {
+    let (mut pages, mut has_images) = (Vec::new(), false);
+    let positions: Vec<usize> = wanted.collect();
+    for round in positions.chunks(BATCH_PAGES * rayon::current_num_threads().min(MAX_BATCHES)) {
+        if started.elapsed() > PATIENCE {
+            pages.extend(round.iter().map(|index| (*index, Page::Unread)));
+            continue;
+        }
+        let mut drawn = Vec::new();
+        let simplified: Vec<_> =
+            round.par_iter().map(|index| (*index, content::simplify(pdf, ids[*index]))).collect();
+        for (index, content) in simplified {
+            match content {
+                Some(content) => drawn.push((index, content)),
+                None => pages.push((index, Page::Broken(String::new()))),
+            }
+        }
+        has_images |= drawn.iter().any(|(_, content)| content.draws_image);
+        let mut batches: Vec<&[(usize, Simplified)]> = drawn.chunks(BATCH_PAGES).collect();
+        while !batches.is_empty() {
+            batches.iter().for_each(|batch| {
+                content::join(pdf, ids[batch[0].0], batch.iter().map(|(_, content)| content))
+            });
+            let results: Vec<Vec<Page>> = batches.par_iter().map(|batch| extract(pdf, batch[0].0)).collect();
+            // A batch goes on after the page that broke it.
+            for (batch, read) in batches.iter_mut().zip(results) {
+                let (done, rest) = batch.split_at(read.len().min(batch.len()));
+                pages.extend(done.iter().map(|(index, _)| *index).zip(read));
+                *batch = rest;
+            }
+            batches.retain(|batch| !batch.is_empty());
+        }
     }
+    pages.sort_by_key(|(index, _)| *index);
+    (pages, has_images)
+}
+
+/// The pages joined at `index`, up to the first that breaks; at least one.
+fn extract(pdf: &Pdf, index: usize) -> Vec<Page> {
+    let mut lines = Lines::default();
+    let outcome = panics::contain(|| pdf_extract::output_doc_page(pdf, &mut lines, index as u32 + 1));
+    let broken =
+        (!matches!(outcome, Ok(Ok(()))) || lines.pages.is_empty()).then(|| Page::Broken(lines.take()));
+    lines.pages.into_iter().map(Page::Text).chain(broken).collect()
 }
 
 fn fill(document: &mut Document, pages: Vec<(usize, Page)>, wanted: Range<usize>, has_images: bool) {

@@ -24,8 +24,6 @@ enum Scope {
     Neutral,
     /// A plain order there is a step or a suggestion for one occasion.
     Occasional,
-    /// Its last sentence only introduces an example: "Create the client like this:".
-    Captioning,
 }
 
 pub fn assign(units: &mut [Unit], language: Language) {
@@ -35,11 +33,6 @@ pub fn assign(units: &mut [Unit], language: Language) {
             _ if units[index].is_verbatim => Rank::Rule,
             Kind::Paragraph | Kind::Item(_) => {
                 let lists_commands = lists_commands(units, index);
-                let scope = if scope == Scope::Neutral && introduces_example(units, index) {
-                    Scope::Captioning
-                } else {
-                    scope
-                };
                 rank_sentences(&mut units[index], scope, language, lists_commands);
                 continue;
             }
@@ -93,11 +86,7 @@ fn rank_sentences(unit: &mut Unit, scope: Scope, language: Language, lists_comma
             at == 0 && ((scope == Scope::Binding && is_item && !is_lead_in) || CUES.binding.is_in(&label));
         // In a language without cues, any sentence may be a rule.
         let is_foreign = language.of_sentence(&Masked::new(&piece.text).text) == Language::Other;
-        let is_last = at + 1 == plains.len();
-        let rank = match sentence_rank(
-            plain,
-            if scope == Scope::Captioning && is_last { Scope::Occasional } else { scope },
-        ) {
+        let rank = match sentence_rank(plain, scope) {
             _ if is_link(&piece.text) => Rank::Reference,
             _ if is_caption => Rank::Reference,
             _ if is_bound || is_foreign => Rank::Rule,
@@ -121,19 +110,6 @@ fn rank_sentences(unit: &mut Unit, scope: Scope, language: Language, lists_comma
             unit.pieces[at].rank = unit.pieces[at].rank.min(unit.pieces[at - 1].rank);
         }
     }
-}
-
-fn introduces_example(units: &[Unit], index: usize) -> bool {
-    let is_example = |next: &Unit| matches!(&next.kind, Kind::Code { body, .. } if body.lines().count() > MAX_RULE_CODE_LINES);
-    let text = cues::plain(&units[index].text());
-    // One that names what to use is a rule without its example too.
-    text.ends_with(':')
-        && !text.contains('`')
-        && !text.starts_with("Use ")
-        && !text.starts_with("Follow ")
-        && !cues::sets_condition(&text)
-        && !CUES.everyday_command.is_in(&text)
-        && units.get(index + 1).is_some_and(is_example)
 }
 
 /// A title with its address, however much the title sounds like an order.
