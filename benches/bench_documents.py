@@ -50,7 +50,9 @@ def download(box: Sandbox) -> None:
 def recovery(box: Sandbox, extension: str) -> None:
     shares = []
     for file in sorted(box.project.glob(f"*.{extension}")):
-        to_text = [peer("pdftotext"), file.name, "-"] if extension == "pdf" else [peer("pandoc"), "-tplain", file.name]
+        # Pandoc's RTF reader drops the character after each non-Latin word, so it reads the same book's docx.
+        name = file.name.replace(".rtf", ".docx")
+        to_text = [peer("pdftotext"), name, "-"] if extension == "pdf" else [peer("pandoc"), "-tplain", name]
         wanted = words(box.run(to_text))
         found = words(box.run(read("--budget=0", f"{file.name}#all")))
         shares.append((wanted & found).total() / wanted.total())
@@ -77,7 +79,7 @@ def speed(box: Sandbox) -> None:
     folder = box.project.parent / "venv"
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     subprocess.run([folder / "bin/pip", "install", "-q", "python-docx", "python-pptx"], check=True, capture_output=True)
-    section = re.findall(r"^ (\S+)", box.run(read("project-history.en.docx#toc")), re.MULTILINE)[3]
+    section = re.findall(r"^\d+  (\S+)", box.run(read("project-history.en.docx#toc")), re.MULTILINE)[3]
     for what, file, anchor, script in [
         ("One slide of 60, against python-pptx", "deck.pptx", "slide-30", PEER_SLIDE),
         ("One section, against python-docx", "project-history.en.docx", section, PEER_SECTION),

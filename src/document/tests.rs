@@ -73,7 +73,7 @@ fn deletions_are_left_out_and_bookmarks_lead_to_their_section() {
 #[test]
 fn slides_come_in_presentation_order_with_notes_tables_and_chart_data() {
     for name in ["deck.pptx", "deck.odp"] {
-        assert!(read(name, "toc").starts_with("slide-1 Welcome "));
+        assert!(read(name, "toc").starts_with("62 slide-1 Welcome\n"));
         let harvest =
             "## Slide 2: Harvest\n\n- Pick at dawn\n- Cool within an hour\n\nNotes: Mention the frost.\n";
         assert_eq!(read(name, "slide-2"), harvest);
@@ -102,7 +102,7 @@ fn sheets_are_pruned_and_ranges_cut_them() {
 #[test]
 fn pdf_and_epub_have_pages_and_an_outline() {
     assert!(read("handbook.pdf", "page-1").contains("Quince 4\n"));
-    assert!(read("handbook.pdf", "toc").contains(" spacing (page-1) "));
+    assert!(read("handbook.pdf", "toc").contains("  spacing (page-1)\n"));
     assert!(read("handbook.pdf", "обрезка").contains("Prune in winter"));
     assert_eq!(read("handbook.epub", "page-2-3"), read("handbook.epub", "chapter-2-3"));
     assert!(read("handbook.epub", "page-3").starts_with("# Обрезка"));
@@ -171,7 +171,7 @@ fn limits_and_entities_are_refused() {
 fn a_long_table_of_contents_drops_its_deepest_level_and_says_so() {
     let source = format!("# A\n{}", "## B\n".repeat(50));
     let contents = flow::of_markdown(&source).contents(Budget::of(100));
-    assert_eq!((contents.text.as_str(), contents.is_cut), ("a 254\n", true));
+    assert_eq!((contents.text.as_str(), contents.is_cut), ("254 a\n", true));
     assert!(contents.caption.starts_with("1 of 51 anchors"));
 }
 

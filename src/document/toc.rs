@@ -33,9 +33,10 @@ impl Document {
             let line = |entry: &&Entry| {
                 let indent = " ".repeat(levels.partition_point(|level| *level < entry.level));
                 let bytes = ends[entry.parts.end] - ends[entry.parts.start];
-                format!("{indent}{}{} {bytes}\n", entry.anchor, self.description(entry))
+                // A space before a number is a token of its own, and before a word it is free.
+                format!("{bytes} {indent}{}{}\n", entry.anchor, self.description(entry))
             };
-            let all = format!("{}, each with its bytes", units::count(self.entries.len(), "anchor"));
+            let all = format!("{}, each after its bytes", units::count(self.entries.len(), "anchor"));
             let caption = match deeper.last() {
                 Some(last) => {
                     format!("{} of {all}; deeper ones, up to #{}, with budget 0", shown.len(), last.anchor)

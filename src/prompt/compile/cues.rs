@@ -93,7 +93,8 @@ pub fn sets_condition(text: &str) -> bool {
 
 fn opens_with_verb(clause: &str) -> bool {
     const LEADING: [&str; 6] = ["please", "also", "then", "first", "just", "and"];
-    const DETERMINERS: [&str; 9] = ["the", "a", "an", "all", "every", "each", "any", "your", "`code`"];
+    const AFTER_VERB: &str =
+        "the a an all every each any your `code` in on at with from into via before after";
     const FINITE: [&str; 9] = ["is", "are", "was", "were", "has", "can", "will", "may", "of"];
     static NO_VERB: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -109,7 +110,9 @@ fn opens_with_verb(clause: &str) -> bool {
     if is_verb(first) {
         return !second.is_empty() && !FINITE.contains(&second);
     }
-    DETERMINERS.contains(&second) && first.chars().all(char::is_alphabetic) && !NO_VERB.is_match(first)
+    AFTER_VERB.split(' ').any(|word| word == second)
+        && first.chars().all(char::is_alphabetic)
+        && !NO_VERB.is_match(first)
 }
 
 #[cfg(test)]
@@ -124,6 +127,7 @@ mod tests {
             "**Errors**: wrap them with context",
             "Regularly rotate keys",
             "Vendor every dependency",
+            "Plant in late autumn",
             "✅ Pin versions",
         ] {
             assert!(is_order(&plain(order)), "{order}");
