@@ -15,7 +15,7 @@ fn rules_stand_and_examples_become_a_pointer() {
     let source = format!(
         "## Client\n\nThe client is a thin wrapper. Never share sockets between threads.\n\n{EXAMPLE}\n## Style\n\n- Tabs\n"
     );
-    let expected = "## Client (for examples: `cctx read G.md#client`)\nNever share sockets between threads.\n## Style\nTabs\n";
+    let expected = "## Client (examples: `cctx read G.md#client`)\nNever share sockets between threads.\n## Style\nTabs\n";
     assert_eq!(standing(&source), expected);
 }
 
