@@ -45,8 +45,11 @@ pub fn mark(logs: &mut [Log]) {
             let place = (log, thread, step);
             let Some(request) = request_at(logs, place) else { continue };
             let own = lineage.keys(request);
-            // Two requests on one side may share a message id, so that key is only for the other side to find.
-            let decisive = own.into_iter().flatten().filter(|key| !matches!(key, Key::Message { .. }));
+            // Two requests of one thread may share a message id or a counter, which only kin look up.
+            let decisive = own
+                .into_iter()
+                .flatten()
+                .filter(|key| !matches!(key, Key::Message { .. } | Key::Counter { .. }));
             let found = decisive.chain(lineage.kin(request)).find_map(|key| known.get(&key).copied());
             let index = found.unwrap_or(originals.len() as u32);
             known.extend(own.into_iter().flatten().map(|key| (key, index)));
@@ -122,7 +125,7 @@ fn fingerprint(tokens: &Tokens) -> u64 {
     std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), tokens)
 }
 
-/// Settles which of two statements counts: a conversation's before a subagent's, and that before a relayed one.
+/// Settles which of two statements counts: a conversation's, else a subagent's own, else a relayed one.
 fn merge(logs: &mut [Log], first: (Place, bool), second: (Place, bool)) -> (Place, bool) {
     let mut rank = |(place, in_subagent)| {
         (in_subagent, request_at(logs, place).is_some_and(|request| request.role == Role::Relayed))

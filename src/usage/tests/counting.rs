@@ -174,6 +174,13 @@ fn repeated_codex_counters_count_once_with_disjoint_buckets() {
 }
 
 #[test]
+fn a_codex_counter_that_starts_afresh_repeats_no_request() {
+    let machine = Machine::new();
+    rollout(&machine, 0, "a", None, &[codex_count(10, 1), codex_count(20, 2), codex_count(30, 1)]);
+    assert_eq!(machine.counts(), times(3));
+}
+
+#[test]
 fn a_codex_record_and_its_counter_are_one_request_in_either_order() {
     for first in [[codex_record(10, "r1"), codex_count(10, 1)], [codex_count(10, 1), codex_record(10, "r1")]]
     {
