@@ -1,18 +1,18 @@
-//! LiteLLM's `model_prices_and_context_window.json`: dollars per token, tiers in the keys' suffixes, no dates.
+//! LiteLLM's `model_prices_and_context_window.json`: dollars per token, tiers as key suffixes, no dates.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Amount, MILLION, Model, Period, PriceFile, malformed};
 use crate::error::Result;
 
 const INPUT: &str = "input_cost_per_token";
 
-pub(super) fn parse(text: &str) -> Result<PriceFile> {
-    let entries: Map<String, Value> = serde_json::from_str(text).map_err(malformed)?;
+pub(super) fn parse(entries: &Value) -> Result<PriceFile> {
     let mut file = PriceFile::default();
-    for (name, entry) in entries {
-        let period = period(&entry).map_err(|cause| malformed(format!("{name}: {cause}")))?;
-        file.models.extend(period.map(|period| (name, Model { aliases: Vec::new(), prices: vec![period] })));
+    for (name, entry) in entries.as_object().into_iter().flatten() {
+        let period = period(entry).map_err(|cause| malformed(format!("{name}: {cause}")))?;
+        file.models
+            .extend(period.map(|period| (name.clone(), Model { aliases: Vec::new(), prices: vec![period] })));
     }
     if file.models.is_empty() {
         return Err(malformed(format!("no entry has both {INPUT} and output_cost_per_token")));

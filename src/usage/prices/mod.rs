@@ -10,7 +10,9 @@ use std::path::Path;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::history::Request;
 use crate::error::{Context, Error, Result};
@@ -18,7 +20,7 @@ use crate::text::decode;
 use crate::transcript::{Role, Speed};
 
 const LIST: &str = include_str!("list.json");
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 /// Ten times the size of LiteLLM's whole file.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MILLION: f64 = 1e6;
@@ -34,9 +36,9 @@ pub struct Prices {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct PriceFile {
-    version: u32,
+    version: IgnoredAny,
     as_of: String,
-    source: serde::de::IgnoredAny,
+    source: IgnoredAny,
     credit_usd: Option<Amount>,
     models: HashMap<String, Model>,
 }
@@ -87,8 +89,11 @@ impl TryFrom<f64> for Amount {
 }
 
 fn start_of_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
-    let day = String::deserialize(deserializer)?.parse::<Date>().and_then(|day| day.to_zoned(TimeZone::UTC));
-    Ok(Some(day.map_err(serde::de::Error::custom)?.timestamp().as_millisecond()))
+    let text = String::deserialize(deserializer)?;
+    match text.parse::<Date>().and_then(|day| day.to_zoned(TimeZone::UTC)) {
+        Ok(start) => Ok(Some(start.timestamp().as_millisecond())),
+        Err(_) => Err(serde::de::Error::custom(format!("`{text}` is not a date like 2026-12-01"))),
+    }
 }
 
 /// What one request paid: dollars per token, and fees.
@@ -124,7 +129,7 @@ pub struct Tariff<'p> {
 impl Prices {
     /// The embedded list, under the models of the file `overrides`.
     pub fn load(overrides: Option<&Path>) -> Result<Self> {
-        let list = parse(LIST)?;
+        let list: PriceFile = serde_json::from_str(LIST).context(|| "cannot use the built-in prices")?;
         let own = overrides.map(read_overrides).transpose()?.unwrap_or_default();
         Ok(Self {
             as_of: list.as_of,
@@ -194,27 +199,23 @@ fn by_name(models: HashMap<String, Model>) -> HashMap<String, Model> {
 
 fn read_overrides(file: &Path) -> Result<PriceFile> {
     let text = decode::read_file(file, MAX_FILE_BYTES)?;
-    let keys = serde_json::from_str::<HashMap<String, serde::de::IgnoredAny>>(&text).map_err(malformed);
-    let parsed =
-        keys.and_then(|keys| if keys.contains_key("models") { parse(&text) } else { litellm::parse(&text) });
-    parsed.context(|| format!("cannot use the prices in {}", file.display()))
+    parse_overrides(&text).context(|| format!("cannot use the prices in {}", file.display()))
 }
 
-fn parse(text: &str) -> Result<PriceFile> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
+/// People edit these by hand, so comments and trailing commas are accepted.
+fn parse_overrides(text: &str) -> Result<PriceFile> {
+    let json: Value = jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(malformed)?;
+    // A newer format may have keys that this one refuses, and its version says more than they do.
+    if let Some(version) = json["version"].as_u64().filter(|version| *version > VERSION) {
+        return Err(
+            Error::user(format!("its format {version} is newer than this cctx reads")).hint("upgrade cctx")
+        );
     }
-    let file: PriceFile = serde_json::from_str(text).or_else(|error| {
-        // A newer format may have keys that this one refuses, and its version says more than they do.
-        let newer = serde_json::from_str::<Versioned>(text).ok().filter(|file| file.version > VERSION);
-        newer.map(|file| PriceFile { version: file.version, ..PriceFile::default() }).ok_or(malformed(error))
-    })?;
-    if file.version > VERSION {
-        return Err(Error::user(format!("its format {} is newer than this cctx reads", file.version))
-            .hint("upgrade cctx"));
+    if json.get("models").is_some() {
+        serde_json::from_value(json).map_err(malformed)
+    } else {
+        litellm::parse(&json)
     }
-    Ok(file)
 }
 
 fn malformed(cause: impl std::fmt::Display) -> Error {

@@ -81,7 +81,7 @@ fn overrides_in_either_format_win_and_leave_other_models_alone() {
         "output_cost_per_token": 2e-6, "cache_creation_input_token_cost_above_1hr": 3e-6,
         "input_cost_per_token_priority": 2e-6, "input_cost_per_token_above_200k_tokens": 4e-6}}"#;
     for text in [own, litellm] {
-        let prices = overridden(&format!("\u{feff}{text}")).unwrap();
+        let prices = overridden(&format!("\u{feff}// Our rates\r\n{text}")).unwrap();
         let rates =
             |model, input, speed| rates(&prices, model, &request("2026-12-01", input, speed)).unwrap();
         assert_eq!(rates("gpt-5.5-2026-04-23", 9, Speed::Fast), [2.0, 6.0, 4.0]);
@@ -93,7 +93,9 @@ fn overrides_in_either_format_win_and_leave_other_models_alone() {
 #[test]
 fn a_bad_price_file_is_refused_with_its_cause() {
     for (text, cause) in [
-        ("input,output", "line 1"),
+        ("{\"models\": {", "line 1"),
+        ("[]", "no entry has"),
+        (r#"{"models": {"m": {"prices": [{"from": "01/02/2026"}]}}}"#, "`01/02/2026` is not a date"),
         ("{}", "no entry has"),
         (r#"{"m": {"input_cost_per_token": "free"}}"#, "no number"),
         (r#"{"models": {"m": {"prices": [{"input": -1, "output": 1}]}}}"#, "not between"),
