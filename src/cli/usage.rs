@@ -1,6 +1,6 @@
 //! `cctx usage`.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -16,7 +16,7 @@ use crate::text::budget::Budget;
 use crate::transcript::Locations;
 use crate::usage::view::{self, Screen};
 use crate::usage::{self, Grouping, Query, Standing, Window};
-use crate::{mcp, state};
+use crate::{mcp, platform};
 
 const DEFAULT_HOURS: u32 = 24;
 /// When the output is no terminal and `COLUMNS` is not set.
@@ -106,7 +106,9 @@ pub fn run(args: &UsageArgs, options: &Options) -> Result<Output> {
     };
     let report = usage::report(&env.state, &env.scrubber, &query)?;
     if let Some(file) = &args.html {
-        state::write_atomic(file, view::page(&report).as_bytes())?;
+        let opened = platform::private_file().write(true).create(true).truncate(true).open(file);
+        let written = opened.and_then(|mut page| page.write_all(view::page(&report).as_bytes()));
+        written.context(|| format!("cannot write {}", file.display()))?;
     }
     let mut body = match options.json {
         true => serde_json::to_string(&report).context(|| "cannot write the report")? + "\n",

@@ -136,7 +136,8 @@ fn read_database(path: &Path, state: &mut State, sink: Sink<'_>) -> rusqlite::Re
         let updated = if database.column_exists(None, table, "time_updated")? { "time_updated" } else { "0" };
         let latest = state.updated.get(table).copied().unwrap_or(0);
         let mut messages = database.prepare(&format!(
-            "SELECT id, session_id, data, coalesce({updated}, 0) AS updated FROM {table} WHERE updated >= ? ORDER BY id"
+            "SELECT id, session_id, data, coalesce({updated}, 0) AS updated FROM {table}
+             WHERE updated >= ? ORDER BY id"
         ))?;
         let (mut rows, mut newest) = (messages.query([latest])?, latest);
         while let Some(row) = rows.next()? {

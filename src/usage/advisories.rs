@@ -46,12 +46,12 @@ struct Repeats {
     calls: u64,
     tokens: u64,
     usd: f64,
-    /// The costliest subject of one context: its cost and tokens, its label and how often it was repeated.
+    /// The costliest subject of one context: its cost and tokens, its label and its count.
     worst: ((f64, u64), String, u64),
 }
 
 impl Repeats {
-    /// Of the calls of `class`, those after the first `usual` with one question. An edit renews a file's reads.
+    /// The calls of `class` after the first `usual` with one question. An edit renews a file's reads.
     fn find(traces: &[Trace<'_>], class: Class, usual: u64) -> Self {
         let mut repeats = Self::default();
         for context in traces.iter().flat_map(|trace| trace.charges.chunk_by(|a, b| a.epoch == b.epoch)) {

@@ -78,7 +78,8 @@ impl History {
             let aside = path.with_extension(format!("damaged-{}", jiff::Timestamp::now().as_millisecond()));
             std::fs::rename(path, &aside).context(|| format!("cannot set {} aside", path.display()))?;
             self.warnings.push(format!(
-                "the usage history was damaged ({cause}); it is kept as {} and was rebuilt from the transcripts",
+                "the usage history was damaged ({cause}); it is kept as {} \
+                 and was rebuilt from the transcripts",
                 aside.display()
             ));
             opened = open();

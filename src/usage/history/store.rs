@@ -15,7 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const SCHEMA: &str = "
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS logs (
-        name TEXT PRIMARY KEY, stamp TEXT NOT NULL, cursor TEXT NOT NULL, crc INTEGER NOT NULL, log BLOB NOT NULL
+        name TEXT PRIMARY KEY, stamp TEXT NOT NULL, cursor TEXT NOT NULL,
+        crc INTEGER NOT NULL, log BLOB NOT NULL
     );
     PRAGMA user_version = 1;
     COMMIT;";

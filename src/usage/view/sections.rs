@@ -165,7 +165,7 @@ impl Report {
         });
         let columns =
             vec![Text(""), Extra("calls"), Extra("tokens carried"), Number("share"), Number("cost")];
-        let note = "A result is charged for every request that carried it. The rows sum to the spend; the split is an estimate.";
+        let note = "A result pays for every request that carried it. This estimated split sums to the spend.";
         Section {
             title: "Attribution".to_owned(),
             table: Table { columns, rows: rows.collect() },
@@ -248,12 +248,12 @@ impl Report {
         let (Range { low, high }, tokens) = (break_even.turns?, break_even.trimmed_tokens_per_request?);
         let turns = match (low < 0.0, high > 0.0) {
             (false, false) => String::new(),
-            (false, true) => format!(" {low:.1} to {high:.1} extra turns would cancel the net."),
+            (false, true) => format!(" {low:.2} to {high:.2} extra turns would cancel the net."),
             (true, false) => {
-                format!(" It takes {:.1} to {:.1} avoided turns to break even.", high.abs(), -low)
+                format!(" It takes {:.2} to {:.2} avoided turns to break even.", high.abs(), -low)
             }
             (true, true) => format!(
-                " The low end needs {:.1} avoided turns; {high:.1} extra ones would cancel the high end.",
+                " The low end needs {:.2} avoided turns; {high:.2} extra ones would cancel the high end.",
                 -low
             ),
         };
@@ -267,7 +267,8 @@ impl Report {
     fn could_save_section(&self) -> Option<Section> {
         let could = self.savings.could_save.as_ref()?;
         let replayed = format!(
-            "{} of {} were replayed through the log digest. That would have saved {} before the cost of cctx's instructions, and {} after it.",
+            "The log digest was run on {} of {}. That would have saved {} before the cost of \
+             cctx's instructions, and {} after it.",
             could.replayed,
             count(could.outputs, "large output"),
             self.range(could.gross_usd),
