@@ -131,7 +131,9 @@ fn purpose(words: &[String]) -> Purpose {
 fn verb(words: &[String]) -> Option<&str> {
     let early = words.iter().filter(|word| !word.starts_with('-') && !word.contains(' ')).take(3);
     let mut parts = early.flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
-    parts.clone().find(|part| is_in(CHECK_VERBS, part)).or_else(|| parts.find(|part| is_in(CHECKERS, part)))
+    // Make's target says more than its name; any other checker's arguments are only paths.
+    let is_verb = |part: &&str| is_in(CHECK_VERBS, part) || (is_in(CHECKERS, part) && *part != "make");
+    parts.clone().find(is_verb).or_else(|| parts.find(|part| *part == "make"))
 }
 
 /// The steps of the commands that `pctx batch` was given.
