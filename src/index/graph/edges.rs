@@ -166,7 +166,7 @@ impl Resolver<'_> {
         for found in references.uses.iter().filter(|found| references.paths.name(found.path) == name) {
             let is_name_only = match self.meaning(file, found) {
                 Value::Defs(defs) if subject.entity.is_among(&defs) => false,
-                Value::Defs(defs) if !is_of_super(file, found) && self.is_related(&defs, subject) => true,
+                Value::Defs(defs) if self.is_related(&defs, subject) => true,
                 value if is_own_name && self.could_mean(file, found, &value, subject.entity.main()) => true,
                 _ => continue,
             };
@@ -321,14 +321,6 @@ impl Resolver<'_> {
         self.view.entry(file.id).role == Role::Test
             || file.around(within).any(|index| is_named_so(file.symbol(index)))
     }
-}
-
-/// A call through `super` runs exactly what it names.
-fn is_of_super(file: &File, found: &Use) -> bool {
-    let paths = &file.facts.references().paths;
-    let Step::Member(owner, _) = paths.step(found.path) else { return false };
-    let owner = if let Step::Call(callee) = paths.step(owner) { callee } else { owner };
-    paths.step(owner) == Step::Super
 }
 
 /// The entity whose mentions are sought.

@@ -76,7 +76,7 @@ class Base:
     def lend(self): pass
     def run(self): self.lend()  # @maybe
 class Shelf(Base):
-    def lend(self): super().lend()
+    def lend(self): super().lend()  # @maybe
 class Wide(Shelf):
     def lend(self): pass
 class Desk:

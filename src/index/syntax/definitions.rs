@@ -54,8 +54,6 @@ impl Finder<'_> {
             }
             Role::Defines(rule) => match rule.apply(node, self.source) {
                 Some(found) if found.kind.is_value() && node.start_byte() < self.local_until => {}
-                // What the parser makes of the wreck of an error is worse than a guess from the layout.
-                Some(_) if node.has_error() && ancestors.iter().any(Node::is_error) => {}
                 Some(found) => self.add(found, ancestors),
                 None => {}
             },
@@ -83,6 +81,12 @@ impl Finder<'_> {
             return;
         }
         let outer = self.with_wrappers(found.node, ancestors);
+        // What the parser makes of the wreck of an error is worse than a guess from the layout.
+        if outer.has_error()
+            && (!self.layout.starts_line(outer.start_byte()) || ancestors.iter().any(Node::is_error))
+        {
+            return;
+        }
         let name_start = found.name.start_byte();
         let start = self.after_attributes(outer).min(name_start);
         let span = self.extent(&found, outer, start);
