@@ -1,7 +1,7 @@
 //! Ranked search without a model.
 //!
-//! Files are ranked by their words, by the names that they define, by holding the query literally, and by
-//! being called from the other good matches. The rankings are fused, and each file is cited by its best chunk.
+//! Files are ranked by their words, by the names that they define, and by holding the query literally. The
+//! rankings are fused, and each file is cited by its best chunk.
 
 mod evidence;
 mod query;
@@ -31,6 +31,8 @@ const VERDICT: f32 = 1.0;
 const CONTENDERS: usize = 200;
 /// Among so many of the best files, those that the others call into gain.
 const NEIGHBOURHOOD: usize = 10;
+/// Enough to decide a near tie. More lifts helpers above the code that was asked about.
+const CALLED_BONUS: f32 = 1.02;
 /// The files that define a name are compared by loading them, so only the likeliest are.
 const MAX_DEFINERS: usize = 16;
 /// Text that more files hold than this tells nothing about any of them.
@@ -78,11 +80,14 @@ pub struct Ranking {
 pub fn rank(view: &View, query: &mut Query, mode: Mode, scope: &Scope, limit: usize) -> Result<Ranking> {
     let evidence = Evidence::gather(view, query, mode)?;
     let scores = Scores::of(view, query, &evidence, scope);
-    let (by_words, matching) = scores.ranking(limit + CONTENDERS);
+    let (mut by_words, matching) = scores.ranking(limit + CONTENDERS);
+    let called = called_by_others(view, &by_words[..by_words.len().min(NEIGHBOURHOOD)], &scores)?;
+    let merit =
+        |file: &FileId| scores.of_file(*file) * if called.contains(file) { CALLED_BONUS } else { 1.0 };
+    by_words.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
     let defining = if mode == Mode::Text { Vec::new() } else { definers(view, query, &scores)? };
     let literal =
         if mode == Mode::Symbol { Vec::new() } else { holders(view, query, &evidence, &scores, scope) };
-    let called = called_by_others(view, &by_words[..by_words.len().min(NEIGHBOURHOOD)], &scores)?;
     let is_quotation = evidence.has_unknown_word || query.text.split_whitespace().count() > 3;
     let weight = |is_decisive: bool| if is_decisive { VERDICT } else { NUDGE };
     let files = |pins: &[(FileId, u32)]| pins.iter().map(|(file, _)| *file).collect::<Vec<_>>();
@@ -90,7 +95,6 @@ pub fn rank(view: &View, query: &mut Query, mode: Mode, scope: &Scope, limit: us
         (1.0, &by_words),
         (weight(query.is_name), &files(&defining)),
         (weight(is_quotation) / 2.0, &files(&literal)),
-        (NUDGE, &called),
     ]);
     let pins = literal.into_iter().chain(defining.into_iter().filter(|_| query.is_name)).collect();
     let hits = cite(view, query, &scores, &fused[..fused.len().min(limit)], &pins, limit)?;
