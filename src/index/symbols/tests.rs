@@ -48,7 +48,7 @@ fn a_query_during_a_full_build_answers_from_memory() {
     let project = Project::new(FILES);
     let _building = Store::new(&project.workspace).unwrap().mark_building(Duration::ZERO).unwrap();
     assert_eq!(holders(&project.view(), Field::Defines, "beta"), ["b.py"]);
-    assert_eq!(store_files(&project), [PathBuf::new(); 0]);
+    assert!(store_files(&project).is_empty());
 }
 
 #[test]

@@ -83,7 +83,7 @@ pub fn path<'a>(written: &'a str, paths: &mut PathsBuilder<'a>) -> Option<PathId
     let (name, rest) = written.split_at(written.find(|c| !is_in_name(c)).unwrap_or(written.len()));
     let segments = || name.split(['.', ':', '\\']).filter(|segment| !segment.is_empty());
     let argument = rest.strip_prefix(['<', '[']).and_then(|rest| split(rest, ',').next());
-    match (segments().last().unwrap_or_default(), argument) {
+    match (segments().next_back().unwrap_or_default(), argument) {
         (last, Some(argument)) if WRAPPERS.contains(&last) => path(argument, paths),
         (last, Some(argument)) if COLLECTIONS.contains(&last) => Some(many(argument, paths)),
         (last, _) if INFERRED.contains(&last) || rest.trim_start().starts_with('&') && rest.len() > 3 => None,
