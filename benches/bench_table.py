@@ -21,7 +21,7 @@ SELECT i AS id,
        md5(i::VARCHAR)[:12] AS reference
 FROM range(1950000) AS numbers(i)
 """
-COUNT_BY = "SELECT country, count(*) FROM '{}' GROUP BY 1 ORDER BY 2 DESC"
+COUNT_BY = "SELECT country, count(*) FROM '{}' GROUP BY 1 ORDER BY 2 DESC, 1"
 # The figures that --stats gives.
 STATS = "SELECT count(amount), min(amount), max(amount), avg(amount), sum(amount){} FROM '{}'"
 QUANTILES = ", quantile_cont(amount, [0.5, 0.95, 0.99])"
