@@ -12,7 +12,7 @@ const JSON: &str = "Content-Type: application/json";
 const SECRET: &str = "plain/words-only";
 
 fn orders(count: u32) -> String {
-    let order = |id: u32| json!({ "id": id, "status": if id % 4 == 0 { "open" } else { "paid" } });
+    let order = |id: u32| json!({ "id": id, "status": if id.is_multiple_of(4) { "open" } else { "paid" } });
     json!({ "orders": (0..count).map(order).collect::<Value>() }).to_string()
 }
 

@@ -9,7 +9,7 @@ use crate::server::{Server, reply};
 /// Enough rows to be read in several parts.
 fn orders(rows: u32) -> String {
     let row = |id: u32| {
-        let total = if id % 10 == 0 { String::new() } else { format!("{}.5", id % 100) };
+        let total = if id.is_multiple_of(10) { String::new() } else { format!("{}.5", id % 100) };
         format!(
             "{id},{},2024-01-{:02},{total}\n",
             ["DE", "DE", "FR", "\"Korea, South\""][id as usize % 4],

@@ -1,6 +1,7 @@
 //! A URL as another probe's source: the whole body, or a file that is read by range requests.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::http::header::{ACCEPT_ENCODING, RANGE};
@@ -18,7 +19,7 @@ const MAX_EXCUSE_BYTES: usize = 200;
 
 pub enum Download {
     Whole(Vec<u8>),
-    Ranges(RemoteFile),
+    Ranges(Arc<RemoteFile>),
 }
 
 pub struct RemoteFile {
@@ -52,7 +53,7 @@ pub fn download(url: &str, timeout: Duration, seeks: fn(&[u8]) -> bool) -> Resul
             Some(length) if length == head.len() as u64 => Ok(Download::Whole(head)),
             Some(length) if seeks(&head) => {
                 let version = first.header("etag").map(str::to_owned);
-                Ok(Download::Ranges(RemoteFile { client, call: first.call, length, version }))
+                Ok(Download::Ranges(Arc::new(RemoteFile { client, call: first.call, length, version })))
             }
             _ => body(&mut client.send(call)?).map(Download::Whole),
         }

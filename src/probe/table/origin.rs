@@ -26,7 +26,7 @@ impl Origin {
         if let Some(url) = argument.filter(|argument| http::is_url(argument)) {
             let data = match http::download(url, timeout, data::is_parquet)? {
                 Download::Whole(bytes) => Data::Memory(bytes.into()),
-                Download::Ranges(remote) => Data::Remote(remote.into()),
+                Download::Ranges(remote) => Data::Remote(remote),
             };
             return Ok(Self::new(env, env.scrubber.text(url).into_owned(), data));
         }
