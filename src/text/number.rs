@@ -44,6 +44,7 @@ pub fn json_text(value: &Value) -> String {
 }
 
 /// The value of a decimal number; words such as `inf` and `nan` are none.
+#[inline]
 pub fn parse(text: &str) -> Option<f64> {
     text.ends_with(|c: char| c.is_ascii_digit() || c == '.').then(|| text.parse().ok()).flatten()
 }

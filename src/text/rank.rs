@@ -2,7 +2,8 @@
 //!
 //! Documents stream through and only the matching ones leave a small record, so no index is built.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
@@ -69,7 +70,13 @@ pub struct Ranker {
     terms: Vec<String>,
     words: Vec<Vec<char>>,
     has_digits: bool,
-    remembered: HashMap<Box<str>, WordMatch>,
+    /// The first letters of each term.
+    term_starts: Vec<Vec<char>>,
+    /// No other word can match.
+    word_lengths: RangeInclusive<usize>,
+    /// By the word's hash.
+    remembered: HashMap<u64, WordMatch>,
+    letters: Vec<char>,
     candidates: Vec<(usize, Candidate)>,
     /// For each position of a candidate's evidence, the documents that have any.
     frequencies: Vec<u32>,
@@ -85,11 +92,20 @@ impl Ranker {
                 terms.push(term);
             }
         }
+        let folded = |word: &str| {
+            let mut letters = Vec::new();
+            fold(word, &mut letters);
+            letters
+        };
         let words: Vec<Vec<char>> = words(query).take(MAX_TERMS).map(folded).collect();
+        let start = |term: &String| term.chars().take(term.chars().count().min(4) - 1).collect();
         Self {
             phrases: alternatives(query).map(str::to_lowercase).collect(),
             frequencies: vec![0; terms.len() + words.len()],
             has_digits: query.contains(|c: char| c.is_ascii_digit()),
+            term_starts: terms.iter().map(start).collect(),
+            word_lengths: terms.iter().map(String::len).fold(4, usize::min)..=MAX_WORD_BYTES,
+            letters: Vec::new(),
             terms,
             words,
             remembered: HashMap::default(),
@@ -111,6 +127,9 @@ impl Ranker {
         for word in words(document) {
             length = length.saturating_add(1);
             let WordMatch { mut terms, like: (query_word, likeness) } = self.match_word(word);
+            if terms == 0 && likeness == 0 {
+                continue;
+            }
             while terms != 0 {
                 let count = &mut evidence[terms.trailing_zeros() as usize];
                 *count = count.saturating_add(1);
@@ -198,22 +217,34 @@ impl Ranker {
         scored.into_iter().map(|(_, id)| id).collect()
     }
 
+    #[inline]
     fn match_word(&mut self, word: &str) -> WordMatch {
-        if word.len() > MAX_WORD_BYTES || (!self.has_digits && word.as_bytes()[0].is_ascii_digit()) {
+        if !self.word_lengths.contains(&word.len())
+            || (!self.has_digits && word.as_bytes()[0].is_ascii_digit())
+        {
             return WordMatch::default();
         }
-        if let Some(known) = self.remembered.get(word) {
+        let key = self.remembered.hasher().hash_one(word.as_bytes());
+        if let Some(known) = self.remembered.get(&key) {
             return *known;
         }
+        if self.remembered.len() >= MAX_REMEMBERED_WORDS {
+            self.remembered.clear();
+        }
+        let found = self.compare_word(word);
+        self.remembered.insert(key, found);
+        found
+    }
+
+    fn compare_word(&mut self, word: &str) -> WordMatch {
         let mut found = WordMatch::default();
-        let letters = folded(word);
+        fold(word, &mut self.letters);
         // Stemming is the slow step, and a stem starts like its word.
-        let lower = word.to_lowercase();
-        if self
-            .terms
-            .iter()
-            .any(|term| lower.contains(&term[..term.floor_char_boundary(term.len().min(4) - 1)]))
-        {
+        let is_in_word = |start: &Vec<char>| {
+            start.is_empty()
+                || self.letters.windows(start.len()).any(|part| part[0] == start[0] && part == start)
+        };
+        if self.term_starts.iter().any(is_in_word) {
             for term in word_terms(word) {
                 if let Some(index) = self.terms.iter().position(|wanted| *wanted == term) {
                     found.terms |= 1 << index;
@@ -221,15 +252,11 @@ impl Ranker {
             }
         }
         for (index, wanted) in self.words.iter().enumerate() {
-            let likeness = (likeness(wanted, &letters) * 255.0) as u8;
+            let likeness = (likeness(wanted, &self.letters) * 255.0) as u8;
             if likeness > found.like.1 {
                 found.like = (index as u8, likeness);
             }
         }
-        if self.remembered.len() >= MAX_REMEMBERED_WORDS {
-            self.remembered.clear();
-        }
-        self.remembered.insert(word.into(), found);
         found
     }
 }
@@ -239,8 +266,15 @@ pub fn alternatives(query: &str) -> impl Iterator<Item = &str> {
     query.split('|').map(|side| side.trim_end_matches('\\').trim()).filter(|side| !side.is_empty())
 }
 
-fn folded(word: &str) -> Vec<char> {
-    word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase).collect()
+fn fold(word: &str, letters: &mut Vec<char>) {
+    letters.clear();
+    if word.is_ascii() {
+        letters.extend(
+            word.bytes().filter(|byte| *byte != b'_').map(|byte| char::from(byte.to_ascii_lowercase())),
+        );
+    } else {
+        letters.extend(word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase));
+    }
 }
 
 /// From 0 to 1: how much of `wanted` is in `word`, allowing for a typo.
@@ -256,7 +290,10 @@ fn likeness(wanted: &[char], word: &[char]) -> f32 {
         let is_whole = word.split(|c| !c.is_ascii_digit()).any(|digits| digits == wanted);
         return if is_whole { 0.9 } else { 0.0 };
     }
-    let shared = wanted.windows(3).filter(|trigram| word.windows(3).any(|other| other == *trigram)).count();
+    let is_in_word = |trigram: &&[char; 3]| {
+        word.array_windows().any(|other: &[char; 3]| other[0] == trigram[0] && other[1..] == trigram[1..])
+    };
+    let shared = wanted.array_windows().filter(is_in_word).count();
     let contained = shared as f32 / (wanted.len() - 2) as f32;
     if contained >= MIN_LIKENESS && (shared >= 4 || contained == 1.0) {
         return 0.9 * contained;

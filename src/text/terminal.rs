@@ -8,29 +8,37 @@ const ESCAPE: char = '\x1b';
 pub fn clean_line(line: &str) -> Cow<'_, str> {
     let line = line.trim_end_matches(['\r', '\n']);
     // A fold has no early exit, which lets the compiler check many bytes at once.
-    if !line.bytes().fold(false, |found, byte| found | (byte < 0x20 && byte != b'\t') | (byte == 0x7f)) {
+    if !line.bytes().fold(false, |found, byte| found | is_control(byte)) {
         return Cow::Borrowed(line);
     }
     let mut shown = String::with_capacity(line.len());
     let mut at_line_start = false;
-    let mut chars = line.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            ESCAPE => at_line_start |= skip_escape(&mut chars),
-            '\r' => at_line_start = true,
-            '\x08' => drop(shown.pop()),
-            _ if c.is_ascii_control() && c != '\t' => {}
-            // Blanks that only wipe a progress bar do not replace the text before them.
-            ' ' if at_line_start && chars.clone().take(400).take_while(|c| *c != '\r').all(|c| c == ' ') => {}
-            _ => {
-                if std::mem::take(&mut at_line_start) {
-                    shown.clear();
-                }
-                shown.push(c);
+    let mut rest = line;
+    loop {
+        let plain;
+        (plain, rest) = rest.split_at(rest.bytes().position(is_control).unwrap_or(rest.len()));
+        // Blanks that only wipe a progress bar do not replace the text before them.
+        let is_wipe = at_line_start && plain.bytes().all(|byte| byte == b' ') && !rest.starts_with(ESCAPE);
+        if !plain.is_empty() && !is_wipe {
+            if std::mem::take(&mut at_line_start) {
+                shown.clear();
             }
+            shown += plain;
         }
+        let mut chars = rest.chars();
+        match chars.next() {
+            None => return Cow::Owned(shown),
+            Some(ESCAPE) => at_line_start |= skip_escape(&mut chars),
+            Some('\r') => at_line_start = true,
+            Some('\x08') => drop(shown.pop()),
+            Some(_) => {}
+        }
+        rest = chars.as_str();
     }
-    Cow::Owned(shown)
+}
+
+fn is_control(byte: u8) -> bool {
+    ((byte < 0x20) & (byte != b'\t')) | (byte == 0x7f)
 }
 
 /// Every line of `text` as by [`clean_line`]; the number of lines stays the same.
@@ -42,23 +50,27 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 }
 
 /// Consumes the rest of an escape sequence, and tells whether it moved the cursor to the first column.
-fn skip_escape(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> bool {
-    match chars.next() {
+fn skip_escape(chars: &mut std::str::Chars<'_>) -> bool {
+    let kind = chars.next();
+    let rest = chars.as_str();
+    let (length, is_return) = match kind {
         Some('[') => {
-            let mut column = 0_u32;
-            while let Some(c) = chars.next_if(|c| ('\x20'..='\x3f').contains(c)) {
-                column = column.saturating_mul(10).saturating_add(c.to_digit(10).unwrap_or(0));
-            }
-            return chars.next_if(char::is_ascii_graphic) == Some('G') && column <= 1;
+            let parameters = rest.bytes().take_while(|byte| (0x20..=0x3f).contains(byte)).count();
+            let command = rest.as_bytes().get(parameters).filter(|byte| byte.is_ascii_graphic());
+            (
+                parameters + usize::from(command.is_some()),
+                command == Some(&b'G') && matches!(&rest[..parameters], "" | "0" | "1"),
+            )
         }
         // A title or link runs to its terminator. One that has none must not swallow the line.
-        Some(']' | 'P' | '_' | '^') if chars.clone().take(4096).any(|c| c == '\x07' || c == ESCAPE) => {
-            while chars.next_if(|c| *c != ESCAPE).is_some_and(|c| c != '\x07') {}
+        Some(']' | 'P' | '_' | '^') => {
+            (rest.bytes().take(4096).position(|byte| byte == 7 || byte == 0x1b).unwrap_or(0), false)
         }
-        Some('(' | ')' | '#' | '%') => drop(chars.next()),
-        _ => {}
-    }
-    false
+        Some('(' | ')' | '#' | '%') => (rest.chars().next().map_or(0, char::len_utf8), false),
+        _ => (0, false),
+    };
+    *chars = rest[length..].chars();
+    is_return
 }
 
 #[cfg(test)]

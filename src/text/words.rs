@@ -4,7 +4,34 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// Runs of letters, digits and underscores.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !(c.is_alphanumeric() || c == '_')).filter(|word| !word.is_empty())
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = &rest[run_length(rest, false)..];
+        let word;
+        (word, rest) = rest.split_at(run_length(rest, true));
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+/// How many bytes at the start of `text` are, or are not, part of a word. ASCII needs no decoding.
+#[inline]
+fn run_length(text: &str, in_word: bool) -> usize {
+    const IS_WORD: [bool; 128] = {
+        let (mut table, mut byte) = ([false; 128], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    let ascii =
+        text.bytes().position(|byte| IS_WORD.get(usize::from(byte)) != Some(&in_word)).unwrap_or(text.len());
+    if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+        return ascii;
+    }
+    text[ascii..]
+        .find(|c: char| (c.is_alphanumeric() || c == '_') != in_word)
+        .map_or(text.len(), |length| ascii + length)
 }
 
 /// The parts of an identifier: `parseHTTPReply_v2` gives `parse`, `HTTP`, `Reply` and `v2`.

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::View;
 use super::digest::Digest;
 use super::excerpt::{Excerpt, Offer};
-use super::line::Log;
+use super::input::Log;
 use super::scan::{Line, Scan, run_key};
 use crate::answer::Format;
 use crate::error::Result;

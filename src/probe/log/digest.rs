@@ -117,7 +117,7 @@ impl Digest {
         common.sort_by_key(|template| (std::cmp::Reverse(template.count), template.first_line));
         let mut listed = Vec::new();
         for template in common.into_iter().take(TOP_TEMPLATES) {
-            let text = clip(template.text.as_deref().unwrap_or_default(), 120);
+            let text = template.text.as_deref().unwrap_or_default();
             let level = template.level.map(Level::name);
             let unsaid = level.filter(|level| !text.to_lowercase().contains(level));
             let heading = if listed.is_empty() { "commonest messages (# and * vary):\n" } else { "" };

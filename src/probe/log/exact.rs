@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 
 use regex::Regex;
 
+use super::input::Log;
 use super::level::Level;
-use super::line::{Blocks, Log, without_origin};
+use super::line::{Blocks, without_origin};
 use super::{View, stamp};
 use crate::answer::Format;
 use crate::error::{Error, Result};

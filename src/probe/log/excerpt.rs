@@ -184,6 +184,10 @@ impl<'a> Choice<'a> {
                 Some(times) if extends_block && offer.text.len() < 160 => 0.7 / *times as f32,
                 Some(_) => 0.0,
                 None if extends_block => 1.0,
+                // A stray line of a block that is not shown says little.
+                None if offer.continues && offer.worth < 0.2 && !self.precedes_chosen(index) => {
+                    0.4 * offer.likeness.powi(alike)
+                }
                 None => offer.likeness.powi(alike),
             }
     }

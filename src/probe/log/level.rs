@@ -40,14 +40,20 @@ impl Level {
 
     /// The level of a line without its leading time.
     pub fn of(message: &str) -> Option<Self> {
+        Self::given(message, Self::of_words(message))
+    }
+
+    /// As [`Self::of`], when what its words say is known.
+    pub fn given(message: &str, by_words: Option<Self>) -> Option<Self> {
         if fields::is_json(message) {
             let value = fields::find(message, &["level", "severity", "lvl", "levelname", "log.level", "@l"]);
             let named = value.and_then(|value| Self::from_name(value).or_else(|| Self::from_number(value)));
             return named.or_else(|| Self::of_http_status(fields::find(message, &["status", "statusCode"])?));
         }
-        Self::of_glog(message).or_else(|| Self::of_words(message)).or_else(|| {
-            let (_, after) = message.split_once(" HTTP/")?;
-            Self::of_http_status(after.split(' ').nth(1)?)
+        Self::of_glog(message).or(by_words).or_else(|| {
+            let quote = memchr::memchr_iter(b'"', message.as_bytes()).nth(1)?;
+            let is_request = message[..quote].rsplit(' ').next()?.starts_with("HTTP/");
+            Self::of_http_status(message[quote..].split(' ').nth(1).filter(|_| is_request)?)
         })
     }
 
@@ -76,7 +82,7 @@ impl Level {
     }
 
     /// In capitals a level may stand anywhere near the start; otherwise it must be set off as a label.
-    fn of_words(message: &str) -> Option<Self> {
+    pub fn of_words(message: &str) -> Option<Self> {
         let bytes = &message.as_bytes()[..message.len().min(MAX_HEAD_BYTES)];
         let mut start = 0;
         while let Some(skipped) = bytes[start..].iter().position(u8::is_ascii_alphabetic) {

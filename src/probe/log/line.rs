@@ -1,49 +1,12 @@
-//! A log as numbered lines, clean and scrubbed, and what can be told from one line alone.
+//! What can be told of a line from its text and the lines just before it.
+
+use foldhash::HashMap;
 
 use super::level::Level;
 use super::{fields, stamp, template};
-use crate::error::{Context, Result};
-use crate::probe::source::Source;
 use crate::text::failure::{self, Role, Signal};
-use crate::text::lines::{Piece, Scrubbed};
-use crate::text::scrub::Scrubber;
 
-/// Anything that can be read as a log from its start.
-pub trait Log {
-    /// Hands over each line with its number, and returns how many there were. A line of megabytes
-    /// comes in several pieces with one number.
-    fn each_line(&self, each: &mut dyn FnMut(u64, &str)) -> Result<u64>;
-}
-
-/// A log in memory.
-pub struct Text<'a>(pub &'a str, pub &'a Scrubber);
-
-impl Log for Text<'_> {
-    fn each_line(&self, each: &mut dyn FnMut(u64, &str)) -> Result<u64> {
-        let mut lines = 0;
-        Scrubbed::new(self.1).read_text(self.0, numbering(&mut lines, each));
-        Ok(lines)
-    }
-}
-
-/// A file, a spool or captured input.
-pub struct Stored<'a>(pub &'a Source, pub &'a Scrubber);
-
-impl Log for Stored<'_> {
-    fn each_line(&self, each: &mut dyn FnMut(u64, &str)) -> Result<u64> {
-        let mut lines = 0;
-        let read = Scrubbed::new(self.1).read(&mut self.0.decoder()?, numbering(&mut lines, each));
-        read.context(|| format!("cannot read {} past line {lines}", self.0.name))?;
-        Ok(lines)
-    }
-}
-
-fn numbering(lines: &mut u64, each: &mut dyn FnMut(u64, &str)) -> impl FnMut(Piece<'_>) {
-    |piece| {
-        each(*lines + 1, &piece.text[stamp::runner_length(piece.text)..]);
-        *lines += u64::from(piece.ends_line);
-    }
-}
+const MAX_REMEMBERED_SHAPES: usize = 50_000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits {
@@ -58,10 +21,22 @@ pub struct Traits {
     pub is_blank: bool,
 }
 
-/// Reads consecutive lines.
+/// What all lines of one shape have in common.
+#[derive(Clone, Copy)]
+struct Meaning {
+    signal: Signal,
+    level: Option<Level>,
+    template: u64,
+    family: u64,
+    is_blank: bool,
+}
+
+/// Reads consecutive lines. Most repeat an earlier one's shape, so each shape is judged once.
 #[derive(Default)]
 pub struct Analyser {
-    pub template: Vec<u8>,
+    shape: Vec<u8>,
+    template: Vec<u8>,
+    meanings: HashMap<u64, Meaning>,
     blocks: Blocks,
 }
 
@@ -69,25 +44,52 @@ impl Analyser {
     pub fn traits(&mut self, line: &str) -> Traits {
         let stamp = stamp::length(line);
         let whole = failure::legible(without_origin(&line[stamp..]));
-        let level = Level::of(&whole);
         let message = message_of(&whole);
-        let mut signal = Signal::of(message);
-        if level >= Some(Level::Error)
-            && signal.weight < 0.8
-            && (signal.role != Role::Frame || message.len() < whole.len())
-        {
+        let Meaning { mut signal, level, template, family, is_blank } = self.meaning(message);
+        let level = Level::given(&whole, level);
+        let is_frame = signal.role == Role::Frame && message.len() == whole.len();
+        if level >= Some(Level::Error) && signal.weight < 0.8 && !is_frame {
             signal = Signal { role: Role::Diagnostic, weight: 0.8 };
         }
-        template::write(message, &mut self.template);
+        let template = template::hash((template, level, signal.role, signal.weight > 0.0));
         Traits {
             stamp,
             signal,
             level,
-            template: template::hash((&self.template, level, signal.role, signal.weight > 0.0)),
-            family: template::hash(template::family(&self.template)),
-            continues: self.blocks.continues(&whole) || signal.role == Role::Frame,
-            is_blank: self.template.is_empty(),
+            template,
+            family,
+            continues: self.blocks.continues(&whole) || is_frame,
+            is_blank,
         }
+    }
+
+    /// The template of the last line.
+    pub fn template_text(&mut self) -> &[u8] {
+        template::write(&self.shape, &mut self.template);
+        &self.template
+    }
+
+    fn meaning(&mut self, message: &str) -> Meaning {
+        template::write_shape(message, &mut self.shape);
+        let key = template::hash(&self.shape);
+        if let Some(known) = self.meanings.get(&key) {
+            return *known;
+        }
+        if self.meanings.len() >= MAX_REMEMBERED_SHAPES {
+            self.meanings.clear();
+        }
+        let text = self.template_text();
+        let (template, family, is_blank) =
+            (template::hash(text), template::hash(template::family(text)), text.is_empty());
+        let meaning = Meaning {
+            signal: Signal::of(message),
+            level: Level::of_words(message),
+            template,
+            family,
+            is_blank,
+        };
+        self.meanings.insert(key, meaning);
+        meaning
     }
 }
 

@@ -2,20 +2,22 @@
 
 use foldhash::HashMap;
 
+use super::input::Log;
 use super::level::Level;
-use super::line::{Analyser, Log, Traits};
+use super::line::{Analyser, Traits};
 use super::{score, stamp, template};
 use crate::error::Result;
-use crate::text::budget::clip_middle;
+use crate::text::budget::{clip, clip_middle};
 use crate::text::failure::{Role, STATED};
 
 /// Past either limit the least telling lines are let go.
-const MAX_LINES: usize = 60_000;
+const MAX_LINES: usize = 40_000;
 const MAX_BYTES: usize = 16_000_000;
 const MAX_LINE_BYTES: usize = 4096;
 /// The end stays whole, because only later lines tell whether it mattered.
 const RECENT_LINES: usize = 1000;
 const MAX_TEMPLATES: usize = 200_000;
+const MAX_TEMPLATE_BYTES: usize = 120;
 const MAX_TEMPLATE_TEXTS: usize = 20_000;
 
 #[derive(Debug, Clone)]
@@ -74,7 +76,7 @@ impl Scan {
             let traits = analyser.traits(text);
             watch(&text[traits.stamp..], &traits);
             scan.count_entry(text, &traits);
-            let earlier_alike = scan.count_template(number, &traits, &analyser.template);
+            let earlier_alike = scan.count_template(number, &traits, &mut analyser);
             scan.keep(Line { number, text: String::new(), traits, earlier_alike }, text);
         })?;
         Ok(scan)
@@ -114,7 +116,7 @@ impl Scan {
         }
     }
 
-    fn count_template(&mut self, number: u64, traits: &Traits, text: &[u8]) -> u32 {
+    fn count_template(&mut self, number: u64, traits: &Traits, analyser: &mut Analyser) -> u32 {
         if self.templates.len() >= MAX_TEMPLATES {
             self.templates.retain(|_, template| template.count > 2);
             self.families.retain(|_, count| *count > 2);
@@ -130,7 +132,8 @@ impl Scan {
         template.count = template.count.saturating_add(1);
         let is_entry = !traits.is_blank && (!traits.continues || traits.level.is_some());
         if template.count == 4 && is_entry && self.template_texts < MAX_TEMPLATE_TEXTS {
-            template.text = Some(String::from_utf8_lossy(text).into());
+            template.text =
+                Some(clip(&String::from_utf8_lossy(analyser.template_text()), MAX_TEMPLATE_BYTES).into());
             self.template_texts += 1;
         }
         template.count - 1

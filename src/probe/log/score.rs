@@ -43,9 +43,10 @@ pub fn for_run(scan: &Scan, failed: Option<bool>) -> Vec<f32> {
     let has_failure = lines.iter().any(|line| line.traits.signal.weight >= STATED);
     let failed = failed.unwrap_or(has_failure || scan.has_runner_markers);
     let mut worth = spread(lines, seeds(scan, &place));
-    let mut from_start = 0.0;
+    let (mut from_start, mut in_warning) = (0.0, false);
     for ((line, place), worth) in lines.iter().zip(&place).zip(&mut worth) {
-        let usualness = usualness(scan, line);
+        in_warning = line.traits.signal.role == Role::Warning || (in_warning && line.traits.continues);
+        let usualness = usualness(scan, line) * if in_warning && failed { 4.0 } else { 1.0 };
         let near_end = if failed {
             0.6 * (-place.distance / NEARNESS_BYTES).exp()
         } else {
@@ -194,7 +195,7 @@ fn spread(lines: &[Line], mut worth: Vec<f32>) -> Vec<f32> {
 fn usualness(scan: &Scan, line: &Line) -> f32 {
     let family = scan.families.get(&line.traits.family).map_or(1.0, |count| *count as f32);
     let routine = match line.traits.level {
-        _ if line.traits.signal.role == Role::Routine => 5.0,
+        _ if line.traits.signal.role == Role::Routine => 8.0,
         Some(Level::Trace | Level::Debug | Level::Info) => 2.5,
         _ => 1.0,
     };

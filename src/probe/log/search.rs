@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::exact::Filter;
 use super::excerpt::{Excerpt, Offer, line_cost, run_cost};
-use super::line::{Blocks, Log, without_origin};
+use super::input::Log;
+use super::line::{Blocks, without_origin};
 use super::{View, stamp, template};
 use crate::answer::Format;
 use crate::error::Result;
@@ -282,7 +283,7 @@ impl Reader {
 
 fn shape_of(block: &str, masked: &mut Vec<u8>) -> u64 {
     block.lines().fold(0, |shape, line| {
-        template::write(line, masked);
+        template::write_shape(line, masked);
         template::hash((shape, &*masked))
     })
 }

@@ -5,38 +5,52 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::fast::FixedState;
 
 /// Lines that agree this far are the same message.
-const MAX_BYTES: usize = 240;
+const MAX_BYTES: usize = 1000;
 
 pub fn hash(of: impl Hash) -> u64 {
     FixedState::default().hash_one(of)
 }
 
-/// Writes `message` to `masked` with `#` for each word that holds a digit and `*` for each `key=value`'s value.
-pub fn write(message: &str, masked: &mut Vec<u8>) {
-    masked.clear();
+/// Writes `message` to `shape` with `#` for each word that holds a digit, `0` aside. Lines of one shape
+/// say the same about failure.
+pub fn write_shape(message: &str, shape: &mut Vec<u8>) {
+    shape.clear();
     let mut rest = &message.as_bytes()[..message.floor_char_boundary(MAX_BYTES)];
-    while let Some((&first, after)) = rest.split_first() {
-        if first.is_ascii_alphanumeric() {
-            let word;
-            (word, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count());
-            if !word.iter().any(u8::is_ascii_digit) {
-                masked.extend_from_slice(word);
-            } else if let [.., b'#', b'.' | b'-' | b':' | b','] = masked[..] {
-                masked.pop();
-            } else {
-                masked.push(b'#');
+    while let Some(digit) = first_digit(rest) {
+        let start = digit - rest[..digit].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        let end = digit + rest[digit..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        shape.extend_from_slice(&rest[..start]);
+        shape.push(if rest[start..end] == *b"0" { b'0' } else { b'#' });
+        rest = &rest[end..];
+    }
+    shape.extend_from_slice(rest);
+}
+
+/// Whole stretches are tested without an early exit, which the compiler can do many bytes at once.
+fn first_digit(bytes: &[u8]) -> Option<usize> {
+    let has_none =
+        |stretch: &&[u8; 16]| !stretch.iter().fold(false, |found, byte| found | byte.is_ascii_digit());
+    let skipped = bytes.as_chunks().0.iter().take_while(has_none).count() * 16;
+    bytes[skipped..].iter().position(u8::is_ascii_digit).map(|at| skipped + at)
+}
+
+/// The template of a shape: one `#` for a whole address or time, `*` for each `key=value`'s value, single spaces.
+pub fn write(shape: &[u8], template: &mut Vec<u8>) {
+    template.clear();
+    let mut rest = shape;
+    while let Some((&byte, after)) = rest.split_first() {
+        rest = after;
+        match (byte, &template[..]) {
+            (b'#' | b'0', [.., b'#', b'.' | b'-' | b':' | b',']) => drop(template.pop()),
+            (b'#' | b'0', _) => template.push(b'#'),
+            (b'=', [.., key])
+                if key.is_ascii_alphabetic() && after.first().is_some_and(u8::is_ascii_alphabetic) =>
+            {
+                template.extend_from_slice(b"=*");
+                rest = &after[after.iter().take_while(|byte| **byte != b' ').count()..];
             }
-        } else if first == b'='
-            && masked.last().is_some_and(u8::is_ascii_alphabetic)
-            && after.first().is_some_and(u8::is_ascii_alphabetic)
-        {
-            masked.extend_from_slice(b"=*");
-            rest = &after[after.iter().take_while(|byte| **byte != b' ').count()..];
-        } else {
-            if first != b' ' || masked.last().is_some_and(|last| *last != b' ') {
-                masked.push(first);
-            }
-            rest = after;
+            (b' ', [] | [.., b' ']) => {}
+            _ => template.push(byte),
         }
     }
 }
@@ -88,8 +102,9 @@ mod tests {
 
     #[test]
     fn numbers_ids_and_values_are_masked() {
-        let mut masked = Vec::new();
-        write("  [INFO] took 1.25s  for 10.0.0.1:80 user=ana id 3f2a-99b1", &mut masked);
+        let (mut shape, mut masked) = (Vec::new(), Vec::new());
+        write_shape("  [INFO] took 1.25s  for 10.0.0.1:80 user=ana id 3f2a-99b1", &mut shape);
+        write(&shape, &mut masked);
         assert_eq!(String::from_utf8_lossy(&masked), "[INFO] took # for # user=* id #");
         assert_eq!(family(&masked), b"[INFO] took ");
     }

@@ -3,22 +3,33 @@
 use std::ops::Range;
 
 use super::names::{self, SecretName};
-use super::{Finding, run};
+use super::{Finding, LABEL_KEYS, run};
 
 const AUTH_SCHEMES: &[&str] = &["bearer", "basic", "token", "digest", "negotiate", "ntlm", "apikey", "bot"];
 /// Bounds the search for a name or a closing quote, so that a huge line stays linear.
 const MAX_NAME_BYTES: usize = 80;
 const MAX_VALUE_BYTES: usize = 16 * 1024;
 
-pub fn find(line: &str, findings: &mut Vec<Finding>) {
+/// What a `name: DB_PASSWORD` says of the `value:` that follows it, on its line or the next.
+#[derive(Default)]
+pub struct Label {
+    secret: Option<SecretName>,
+    is_from_this_line: bool,
+}
+
+pub fn find(line: &str, label: &mut Label, findings: &mut Vec<Finding>) {
+    label.secret = label.secret.filter(|_| std::mem::take(&mut label.is_from_this_line));
     let bytes = line.as_bytes();
     let mut resume = 0;
     for at in memchr::memchr3_iter(b'=', b':', b'>', bytes) {
         if at < resume || at == 0 {
             continue;
         }
-        let found =
-            if bytes[at..].starts_with(b"://") { url_password(line, at + 3) } else { assignment(line, at) };
+        let found = if bytes[at..].starts_with(b"://") {
+            url_password(line, at + 3)
+        } else {
+            assignment(line, at, label)
+        };
         if let Some(found) = found {
             resume = found.range.end;
             findings.push(found);
@@ -45,7 +56,7 @@ fn url_password(line: &str, start: usize) -> Option<Finding> {
 }
 
 /// `name=VALUE`, `"name": "VALUE"`, `name => 'VALUE'` or `<name>VALUE</name>`, with the sign at `sign`.
-fn assignment(line: &str, sign: usize) -> Option<Finding> {
+fn assignment(line: &str, sign: usize, label: &mut Label) -> Option<Finding> {
     let bytes = line.as_bytes();
     let before = line[..sign].trim_end_matches([' ', '\t']);
     let unquoted = before.trim_end_matches(['"', '\'', '\\', ']']);
@@ -53,11 +64,19 @@ fn assignment(line: &str, sign: usize) -> Option<Finding> {
         return None;
     }
     let name = name_ending_at(line, unquoted.len());
-    let secret = if line[..name.start].ends_with(['?', '&']) && is_signature(&line[name.clone()]) {
-        SecretName { kind: "token", is_common_word: true }
-    } else {
-        names::classify(&line[name.clone()]).or_else(|| spaced_name(line, name.clone()))?
-    };
+    if LABEL_KEYS.contains(&&line[name.clone()]) && bytes[sign] == b':' {
+        let named = line[sign + 1..].trim_start_matches([' ', '"', '\'', '\\']);
+        let named = &named[..run(named, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))];
+        *label = Label { secret: names::classify(named), is_from_this_line: true };
+    }
+    let secret =
+        if let Some(secret) = label.secret.take_if(|_| line[name.clone()].eq_ignore_ascii_case("value")) {
+            secret
+        } else if line[..name.start].ends_with(['?', '&']) && is_signature(&line[name.clone()]) {
+            SecretName { kind: "token", is_common_word: true }
+        } else {
+            names::classify(&line[name.clone()]).or_else(|| spaced_name(line, name.clone()))?
+        };
     let after = match &bytes[sign..] {
         [b'=', b'=', ..] | [b':', b':', ..] => return None,
         [b'=', b'>', ..] | [b':', b'=', ..] => sign + 2,

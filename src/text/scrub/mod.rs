@@ -17,6 +17,7 @@ use std::ops::Range;
 use regex::Regex;
 use serde_json::Value;
 
+use self::assignments::Label;
 pub use self::columns::SecretColumns;
 use self::private_keys::KeyBlock;
 use super::terminal;
@@ -75,6 +76,13 @@ impl Scrubber {
 
     /// `text` without secrets, and otherwise byte for byte.
     pub fn secrets<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        // Most values of a table or a record are one short word, which no built-in rule can match.
+        if text.len() < tokens::MIN_TOKEN_BYTES
+            && self.patterns.is_empty()
+            && text.bytes().all(|byte| !b"=:> ".contains(&byte))
+        {
+            return Cow::Borrowed(text);
+        }
         let mut lines = self.lines();
         if !text.contains('\n') {
             return lines.scrub(text);
@@ -86,7 +94,12 @@ impl Scrubber {
 
     /// A scrubber for the consecutive lines of one stream.
     pub fn lines(&self) -> LineScrubber<'_> {
-        LineScrubber { scrubber: self, key_block: KeyBlock::default(), findings: Vec::new() }
+        LineScrubber {
+            scrubber: self,
+            key_block: KeyBlock::default(),
+            label: Label::default(),
+            findings: Vec::new(),
+        }
     }
 
     /// The kind of secret that a JSON key or a column of this name holds, if any.
@@ -163,21 +176,22 @@ impl Scrubber {
     }
 }
 
-/// Remembers, from one line to the next, whether a private key is passing.
+/// Remembers, from one line to the next, whether a private key is passing or a secret was named.
 pub struct LineScrubber<'s> {
     scrubber: &'s Scrubber,
     key_block: KeyBlock,
+    label: Label,
     findings: Vec<Finding>,
 }
 
 impl LineScrubber<'_> {
     /// Borrows `line` exactly when it holds no secret.
     pub fn scrub<'t>(&mut self, line: &'t str) -> Cow<'t, str> {
-        let Self { scrubber, key_block, findings } = self;
+        let Self { scrubber, key_block, label, findings } = self;
         findings.clear();
         key_block.find(line, findings);
         tokens::find(line, findings);
-        assignments::find(line, findings);
+        assignments::find(line, label, findings);
         for pattern in &scrubber.patterns {
             let matches = pattern.captures_iter(line).filter_map(|groups| groups.get(1).or(groups.get(0)));
             findings.extend(matches.map(|found| Finding::new(found.range(), "custom")));

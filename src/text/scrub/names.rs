@@ -117,9 +117,15 @@ const NOT_VALUES: &[&str] = &[
 ];
 
 pub fn classify(name: &str) -> Option<SecretName> {
-    // The last letter dismisses most names before any splitting.
+    // The last two letters dismiss most names before any splitting.
+    const ENDINGS: [[u8; 2]; 15] = [
+        *b"rd", *b"wd", *b"ds", *b"se", *b"ss", *b"sh", *b"et", *b"al", *b"ls", *b"th", *b"en", *b"ey",
+        *b"on", *b"ie", *b"id",
+    ];
     let name = name.trim_end_matches(|c: char| !c.is_alphabetic());
-    if name.len() > 128 || !b"dsetnyhg".contains(&name.as_bytes().last()?.to_ascii_lowercase()) {
+    if name.len() > 128
+        || !ENDINGS.contains(&name.as_bytes().last_chunk::<2>()?.map(|byte| byte.to_ascii_lowercase()))
+    {
         return None;
     }
     let (mut first, mut before, mut last) = ("", "", "");
@@ -132,14 +138,15 @@ pub fn classify(name: &str) -> Option<SecretName> {
             && last.as_bytes()[last.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
     };
     let is_alone = before.is_empty();
-    let kind = if ends("password") || ends("passwd") || ends("passphrase") || is_one_of(last, &["passwords"])
-    {
-        "password"
-    } else if (is_one_of(last, &["pass"])
-        && is_one_of(
-            before,
-            &["db", "mysql", "smtp", "mail", "user", "admin", "redis", "key", "store", "auth"],
-        ))
+    let kind = if ends("password")
+        || ends("passwd")
+        || ends("passphrase")
+        || is_one_of(last, &["passwords"])
+        || (is_one_of(last, &["pass"])
+            && is_one_of(
+                before,
+                &["db", "mysql", "smtp", "mail", "user", "admin", "redis", "key", "store", "auth"],
+            ))
         || (is_one_of(last, &["pwd"]) && name != "PWD")
         || (is_one_of(last, &["hash"]) && is_one_of(before, &["password"]))
     {

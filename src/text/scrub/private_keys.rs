@@ -11,6 +11,9 @@ pub struct KeyBlock {
 
 impl KeyBlock {
     pub fn find(&mut self, line: &str, findings: &mut Vec<Finding>) {
+        if !self.is_open && !line.contains("PRIVATE KEY") {
+            return;
+        }
         let mut at = 0;
         if self.is_open && !line.contains("-----BEGIN ") {
             return self.find_in_body_line(line, findings);

@@ -149,3 +149,11 @@ proptest! {
         prop_assert_eq!(scrub(&text).split('\n').count(), text.split('\n').count());
     }
 }
+
+#[test]
+fn a_value_is_masked_by_the_name_beside_it_and_no_further() {
+    let yaml = "- name: DB_PASSWORD\n  value: hunter\n- name: MODE\n  value: fast\n- name: API_KEY\n  from: vault\n  value: far";
+    assert_eq!(scrub(yaml), yaml.replace("hunter", "[REDACTED:password]"));
+    let json = r#"[{"name":"NPM_TOKEN","value":"abc"},{"name":"HOME","value":"/h"}]"#;
+    assert_eq!(scrub(json), json.replace("abc", "[REDACTED:token]"));
+}

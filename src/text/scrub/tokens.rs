@@ -57,7 +57,7 @@ const OPENINGS: [u64; 256] = {
 };
 
 /// No token is shorter.
-const MIN_TOKEN_BYTES: usize = 17;
+pub const MIN_TOKEN_BYTES: usize = 17;
 
 pub fn find(line: &str, findings: &mut Vec<Finding>) {
     let bytes = line.as_bytes();
