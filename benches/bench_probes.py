@@ -29,7 +29,7 @@ def write_orders(path: Path, size: int) -> None:
             "created": f"2026-{chance.randrange(1, 13):02}-{chance.randrange(1, 29):02}T08:00:00Z",
         }
 
-    block = ",".join(json.dumps(order(number)) for number in range(5000))
+    block = ",".join(json.dumps(order(number)) for number in range(500))
     with path.open("w") as file:
         file.write("[" + block)
         while file.tell() < size:
@@ -78,7 +78,8 @@ def records(box: Sandbox) -> None:
         what = f"`--where` and `--count-by` on a {size} MB array"
         report(what, f"{figure}, {box.peak_mb(command):.0f} MB", "8 times jq, 1 times DuckDB, 64 MB")
     texts = sorted((unpack("format-samples.tar.xz", box.project / "samples") / "json").glob("*.json"))
-    same = sum(json.loads(box.run([PCTX, "json", text, "--jq", "."])) == json.loads(text.read_bytes()) for text in texts)
+    printed = [json.loads(box.run([PCTX, "json", text, "--jq", "."])) for text in texts]
+    same = sum(value == json.loads(text.read_bytes()) for value, text in zip(printed, texts, strict=True))
     report("JSONTestSuite texts read as Python reads them", f"{same} of {len(texts)}", "all")
 
 

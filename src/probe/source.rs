@@ -103,7 +103,7 @@ pub struct Source {
 enum Body {
     File(PathBuf),
     Spool(Spool),
-    Draft(Draft),
+    Draft(Box<Draft>),
 }
 
 impl Source {
@@ -116,7 +116,7 @@ impl Source {
     }
 
     pub fn of_draft(name: String, draft: Draft) -> Self {
-        Self { name, reference: None, body: Body::Draft(draft) }
+        Self { name, reference: None, body: Body::Draft(Box::new(draft)) }
     }
 
     /// The file that holds it, for readers that seek.

@@ -108,14 +108,14 @@ pub fn run(env: &Env, steps: &[Step], settings: &Settings) -> Result<Report> {
                     }
                     let (sender, interrupt) = (sender.clone(), &interrupt);
                     scope.spawn(move || {
-                        sender.send((index, run_step(env, &steps[index], settings, interrupt)))
+                        sender.send((index, run_step(env, &steps[index], settings, interrupt).map(Box::new)))
                     });
                     running += 1;
                 }
                 None if running == 0 => return Ok(()),
                 None => {
                     let (index, run) = finished.recv().context(|| "a command's report was lost")?;
-                    outcomes[index] = Some(Outcome::Ran(Box::new(run?)));
+                    outcomes[index] = Some(Outcome::Ran(run?));
                     running -= 1;
                 }
             }

@@ -237,7 +237,7 @@ fn looks_like_rows(head: &str) -> bool {
     let lines: Vec<&str> = head
         .lines()
         .map(|line| line.trim_start_matches('\x1e'))
-        .filter(|line| !line.trim().is_empty() && !line.starts_with("//"))
+        .filter(|line| !line.trim().is_empty() && !line.starts_with("//") && !line.starts_with("```"))
         .take(40)
         .collect();
     let [first, rest @ ..] = &lines[..] else { return false };

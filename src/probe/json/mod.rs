@@ -111,7 +111,8 @@ impl Findings {
         let is_listed =
             !request.question.aggregates() || !request.selected.is_empty() || request.samples.is_some();
         // Selected fields are shown without their names, so more of them fit than their JSON would suggest.
-        let could_fit = budget.holds(self.sample_bytes / 8) || self.samples.len() < 3;
+        let could_fit = budget.holds(self.sample_bytes / if request.selected.is_empty() { 1 } else { 8 })
+            || self.samples.len() < 3;
         if is_listed && could_fit && self.samples.len() < request.samples.unwrap_or(usize::MAX) {
             let member = |field: &usize| {
                 Some(format!(

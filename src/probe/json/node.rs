@@ -71,9 +71,29 @@ impl<'a> Node<'a> {
         std::iter::from_fn(move || Some((items.next().filter(|_| is_object)?.string(), items.next()?)))
     }
 
+    /// The members whose key could start with `byte`; looking at one byte spares decoding the others.
+    #[inline]
+    pub fn members_from(self, byte: Option<u8>, mut visit: impl FnMut(Cow<'a, str>, Self)) {
+        let Token { kind, next: end, .. } = self.tape[self.index];
+        let mut index = self.index + 1;
+        while kind == Kind::Object && index < end as usize {
+            let key = self.tape[index];
+            if key.kind != Kind::String
+                || byte.is_none_or(|byte| byte == self.text.as_bytes()[key.start as usize + 1])
+            {
+                visit(Self { index, ..self }.string(), Self { index: index + 1, ..self });
+            }
+            index = self.tape[index + 1].next as usize;
+        }
+    }
+
     /// As everywhere in JSON's practice, the last of two equal keys counts.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
+        let mut found = None;
+        self.members_from(key.bytes().next(), |name, value| {
+            found = if name == key { Some(value) } else { found }
+        });
+        found
     }
 
     /// What this object's member `key` is, when the object itself is `secret`.

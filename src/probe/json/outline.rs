@@ -150,7 +150,7 @@ impl Outline {
         };
         let fits = |json: &String| budget.holds(json.len());
         let at_level = |level: &(usize, usize, usize)| {
-            [MAX_MEMBERS, 24, 8].into_iter().map(|members| render(*level, members)).find(fits)
+            [MAX_MEMBERS, 24, 8, 3].into_iter().map(|members| render(*level, members)).find(fits)
         };
         LEVELS.iter().rev().find_map(at_level).unwrap_or_else(|| {
             render(LEVELS[0], budget::largest(MAX_MEMBERS, |members| fits(&render(LEVELS[0], members))))

@@ -1,7 +1,8 @@
 //! One JSON value, checked and indexed in place. Comments, trailing commas and Python's `NaN` are accepted.
 //!
 //! It is written here because no crate streams such JSON, keeps numbers exact and says where a fault
-//! lies at the speed of a plain scan.
+//! lies at the speed of a plain scan. Its steps are inlined only when optimised: otherwise their frames
+//! would not fit the stack at full depth.
 
 /// Deeper nesting is refused, so that walking a value may recurse.
 pub const MAX_DEPTH: usize = 512;
@@ -44,10 +45,12 @@ pub fn value(text: &[u8], is_all: bool, tape: &mut Vec<Token>) -> Result<usize, 
 }
 
 /// Where the next thing after white space and comments starts; the end of `text` if there is none.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn skip_space(text: &[u8], is_all: bool, at: usize) -> Result<usize, Fault> {
+    let starts = |byte: &u8| (b'!'..=b'~').contains(byte) && *byte != b'/' && *byte != b'`';
     match text.get(at) {
-        Some(b'!'..=b'.' | b'0'..=b'~') => Ok(at),
+        Some(byte) if starts(byte) => Ok(at),
+        Some(b' ') if text.get(at + 1).is_some_and(starts) => Ok(at + 1),
         _ => skip_space_slowly(text, is_all, at),
     }
 }
@@ -59,13 +62,14 @@ fn skip_space_slowly(text: &[u8], is_all: bool, mut at: usize) -> Result<usize, 
             // The last is the record separator of JSON text sequences.
             [b' ' | b'\n' | b'\r' | b'\t' | 0x1e, ..] => 1,
             [0xef, 0xbb, 0xbf, ..] => 3,
-            [b'/', b'/', rest @ ..] => {
+            // A reply copied from a chat keeps its code fence.
+            [b'/', b'/', rest @ ..] | [b'`', b'`', rest @ ..] => {
                 2 + memchr::memchr2(b'\n', b'\r', rest)
                     .or(is_all.then_some(rest.len()))
                     .ok_or(Fault::Incomplete)?
             }
             [b'/', b'*', rest @ ..] => 4 + memchr::memmem::find(rest, b"*/").ok_or(Fault::Incomplete)?,
-            [] | [b'/'] if !is_all => return Err(Fault::Incomplete),
+            [] | [b'/' | b'`'] if !is_all => return Err(Fault::Incomplete),
             _ => return Ok(at),
         };
     }
@@ -78,7 +82,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, at: usize, depth: usize) -> Result<usize, Fault> {
         let (kind, end) = match *self.text.get(at).ok_or(Fault::Incomplete)? {
             b'"' => self.string(at)?,
@@ -90,7 +94,7 @@ impl Parser<'_> {
         Ok(end)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push(&mut self, kind: Kind, start: usize, end: usize) {
         self.tape.push(Token {
             kind,
@@ -101,7 +105,7 @@ impl Parser<'_> {
     }
 
     /// The next byte that matters, and where it is.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&self, at: usize) -> Result<(u8, usize), Fault> {
         let at = skip_space(self.text, self.is_all, at)?;
         Ok((*self.text.get(at).ok_or(Fault::Incomplete)?, at))
@@ -132,7 +136,7 @@ impl Parser<'_> {
     }
 
     /// Reads a key and its colon, and returns where its value starts.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, at: usize) -> Result<usize, Fault> {
         if self.text[at] != b'"' {
             return Err(Fault::At(at, EXPECTED_KEY));
@@ -145,7 +149,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&self, start: usize) -> Result<(Kind, usize), Fault> {
         let (mut kind, mut at) = (Kind::String, start + 1);
         loop {
@@ -168,7 +172,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&self, start: usize) -> Result<(Kind, usize), Fault> {
         let digits = |from: usize| match self.text[from..].iter().position(|byte| !byte.is_ascii_digit()) {
             Some(0) => Err(Fault::At(from, "expected a digit")),
@@ -217,7 +221,7 @@ pub fn expected_after_item(is_object: bool) -> &'static str {
 }
 
 /// The bytes before the first quote, backslash or control character, looked at eight at a time.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn plain_length(text: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);

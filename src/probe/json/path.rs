@@ -88,14 +88,14 @@ impl<'a> Finder<'a> {
         let judge =
             |key: &str| self.judges_keys.then(|| node.secret_of(key, secret, self.scrubber)).flatten();
         let mut longest = None;
-        for (key, value) in node.members() {
+        node.members_from(path.bytes().next().filter(|byte| !b"[\"".contains(byte)), |key, value| {
             if let Some(rest) = after_key(path, &key)
                 && longest.as_ref().is_none_or(|(_, _, known): &(_, _, &str)| rest.len() <= known.len())
             {
                 longest = Some((key, value, rest));
             }
-        }
-        match (longest, after_key(path, "*")) {
+        });
+        match (longest, path.starts_with('*').then(|| after_key(path, "*")).flatten()) {
             (Some((key, value, rest)), _) => self.each(value, rest, judge(&key), visit),
             (None, Some(rest)) => {
                 node.members().map(|(key, value)| self.each(value, rest, judge(&key), visit)).sum()

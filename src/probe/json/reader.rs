@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
                 // Looking ahead may move the buffer, so the row is put back first.
                 self.at -= length;
                 let rest = self.ahead(length + 64)?[length..].trim_start_matches([' ', '\t', ',']);
-                if rest.is_empty() || rest.starts_with(['\n', '\r', '{', '[', '/', '\x1e']) {
+                if rest.is_empty() || rest.starts_with(['\n', '\r', '{', '[', '/', '`', '\x1e']) {
                     let rest = rest.len();
                     let row = self.at..self.at + length;
                     self.at = self.buffer.len() - rest;

@@ -23,6 +23,8 @@ const TYPE_NAMES: [&str; 7] = ["object", "array", "string", "integer", "number",
 #[derive(Debug, Default)]
 pub struct Field {
     key: String,
+    /// The key masked, clipped and on one line.
+    shown_key: String,
     /// What its key alone says.
     secret: Secret,
     /// Counts, in the order of [`TYPE_NAMES`].
@@ -128,6 +130,8 @@ impl Field {
                     let key = if self.members.len() == MAX_KEYS { "*" } else { &key };
                     self.members.push(Self {
                         key: key.to_owned(),
+                        shown_key: clip(&scrubber.key(key, self.members.len()), 80)
+                            .replace(char::is_control, " "),
                         secret: scrubber.secret_name(key),
                         ..Self::default()
                     });
@@ -188,7 +192,8 @@ impl Field {
     }
 
     fn list<'a>(&'a self, at: String, depth: usize, parents: u64, rows: &mut Vec<Row<'a>>) {
-        let is_implied = self.types[0] == parents && !self.members.is_empty();
+        let is_keyed_by_data = depth > 0 && self.is_keyed_by_data();
+        let is_implied = self.types[0] == parents && !self.members.is_empty() && !is_keyed_by_data;
         if !is_implied && self.count() > 0 {
             rows.push(Row {
                 path: if at.is_empty() { ".".to_owned() } else { at.clone() },
@@ -197,13 +202,18 @@ impl Field {
                 parents,
             });
         }
-        for member in &self.members {
-            let key = Scrubber::default().key(&member.key, 0).escape_debug().to_string().replace("\\'", "'");
-            member.list(path::join(&at, &clip(&key, 80)), depth + 1, self.types[0], rows);
+        for member in self.members.iter().filter(|_| !is_keyed_by_data) {
+            member.list(path::join(&at, &member.shown_key), depth + 1, self.types[0], rows);
         }
         if let Some(items) = &self.items {
             items.list(format!("{at}[]"), depth + 1, items.count(), rows);
         }
+    }
+
+    /// Many keys, of which each object has a few: names of packages or users, not of fields.
+    fn is_keyed_by_data(&self) -> bool {
+        let keys = self.members.len() as u64;
+        keys > 20 && self.members.iter().map(Self::count).sum::<u64>() * 10 < keys * self.types[0]
     }
 
     fn type_counts(&self) -> Vec<(&'static str, u64)> {
@@ -243,6 +253,11 @@ impl Row<'_> {
         facts.extend(field.lengths.map(|(least, most)| {
             if least == most { format!("length {most}") } else { format!("length {least}..{most}") }
         }));
+        if self.depth > 0 && field.is_keyed_by_data() {
+            let keys: Vec<&str> =
+                field.members.iter().take(3).map(|member| member.shown_key.as_str()).collect();
+            facts.push(format!("keyed by data such as {}", keys.join(", ")));
+        }
         if let Some(values) = field.listed_values() {
             let listed: Vec<String> = values
                 .iter()

@@ -37,7 +37,7 @@ fn jq(json: &str, filter: &str) -> String {
 }
 
 fn orders(count: usize) -> Vec<Value> {
-    let order = |id: usize| json!({ "id": id, "state": format!("s{}", id % 8), "buyer": { "city": format!("c{id}") }, "tags": ["a", if id % 4 == 0 { "b" } else { "c" }] });
+    let order = |id: usize| json!({ "id": id, "state": format!("s{}", id % 8), "buyer": { "city": format!("c{id}") }, "tags": ["a", if id.is_multiple_of(4) { "b" } else { "c" }] });
     (0..count).map(order).collect()
 }
 
@@ -84,6 +84,8 @@ fn every_layout_gives_the_same_counts() {
         format!("[\r\n{},\r\n]", lines.join(",\r\n")),
         lines.join("\r\n\r\n"),
         lines.join(""),
+        format!("```json\n{}\n```\n", lines.join("\n")),
+        format!("```json\n{}\n```", json!({ "data": records })),
         records.iter().map(|record| serde_json::to_string_pretty(record).unwrap() + "\n").collect(),
         pages.join(""),
         keyed.to_string(),
@@ -92,6 +94,16 @@ fn every_layout_gives_the_same_counts() {
         shows(&answer, "2000 of 6000 records match");
         shows(&answer, "a 2000\nc 1500\nb 500\n");
     }
+}
+
+#[test]
+fn an_object_keyed_by_data_is_one_line_of_the_schema() {
+    let records: Value =
+        (0..300).map(|n| json!({ "needs": { format!("lib{}", n % 90): "1.0" }, "name": n })).collect();
+    shows(
+        &text(&records.to_string(), &[]),
+        "\nneeds: object, keyed by data such as lib0, lib1, lib2\nname: ",
+    );
 }
 
 #[test]
@@ -172,6 +184,14 @@ fn no_question_gets_round_a_mask() {
     assert_eq!(ask(&document, &[("where", "db.password~=hunt")]).unwrap().status(), 1);
     assert_eq!(jq(&document, "[.. | strings | select(test(\"hunt\"))] | length"), "0\n");
     shows(&jq("1", "env.HOME"), "cannot read the environment");
+}
+
+#[test]
+fn a_user_s_pattern_masks_keys_too() {
+    let document = json!(vec![json!({ "acme-4471": 1 }); 900]).to_string();
+    let scrubber = Scrubber::new(&["acme-[0-9]+".to_owned()], &[]).unwrap();
+    let answer = with_source(&document, |source| probe(source, Request::default(), Budget::PROBE, &scrubber));
+    assert!(!answer.unwrap().text(Budget::PROBE).contains("4471"));
 }
 
 #[test]
