@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::error::{Context, Error, Result};
-use crate::platform;
+use crate::platform::{self, path_variable};
 use crate::state::State;
 use crate::text::scrub::Scrubber;
 
@@ -68,11 +68,6 @@ pub fn enclosing_root(folder: &Path) -> Result<PathBuf> {
     let folder = canonical_folder(folder)?;
     let work_tree = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
     Ok(work_tree.unwrap_or(&folder).to_owned())
-}
-
-/// A path from the environment; an empty variable counts as unset.
-pub fn path_variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn canonical_folder(path: &Path) -> Result<PathBuf> {

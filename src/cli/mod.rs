@@ -4,27 +4,31 @@ mod code;
 mod hook;
 mod install;
 mod journal;
+mod manual;
 mod options;
 mod probe;
 mod prompt;
 mod usage;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::options::Options;
 use crate::answer::Output;
 use crate::document::isolate;
 use crate::error::{Error, Result};
+use crate::panics;
+use crate::text::scrub::Scrubber;
 
 const ERROR_STATUS: u8 = 2;
 
 /// Keeps a coding agent's context small and right.
 #[derive(Parser)]
-#[command(name = "cctx", version, max_term_width = 110)]
+#[command(name = "cctx", version, max_term_width = 110, after_help = "Example:\n  cctx install --dry-run")]
 struct Cli {
     #[command(flatten)]
     options: Options,
@@ -34,7 +38,7 @@ struct Cli {
 
 /// Bounded, scrubbed digests of big outputs, with the rest a handle away.
 #[derive(Parser)]
-#[command(name = "pctx", version, max_term_width = 110)]
+#[command(name = "pctx", version, max_term_width = 110, after_help = "Example:\n  pctx batch 'make test'")]
 struct ProbeCli {
     #[command(flatten)]
     options: Options,
@@ -43,6 +47,7 @@ struct ProbeCli {
 }
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "there is one, for the life of the process")]
 enum Command {
     /// Digest a log, a command's output, JSON, a table, a URL or an image; the same as `pctx`
     #[command(subcommand, after_help = "Example:\n  cctx probe log build.log")]
@@ -67,11 +72,18 @@ enum Command {
     /// Check the installation, and name the fix for each finding
     #[command(after_help = "Example:\n  cctx doctor")]
     Doctor,
-    /// Print a completion script for a shell
+    /// Print a script that completes `cctx` and `pctx` in a shell
     #[command(
         after_help = "Example:\n  cctx completions bash > ~/.local/share/bash-completion/completions/cctx"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command
+    #[command(after_help = "Example:\n  cctx man --out ~/.local/share/man/man1")]
+    Man {
+        /// The folder to write them to
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
 }
 
 /// Runs `cctx`, or `pctx` when the program has that name.
@@ -83,14 +95,25 @@ pub fn main() -> ExitCode {
         return isolate::serve(&request.to_string_lossy(), io::stdin(), io::stdout());
     }
     if Path::new(&program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("pctx")) {
-        let cli = ProbeCli::parse();
-        return finish(probe::run(cli.probe, &cli.options));
+        let cli = ProbeCli::try_parse().unwrap_or_else(|error| refuse(error, Cli::command));
+        return finish(|| probe::run(cli.probe, &cli.options));
     }
     if hook::run_directly(std::env::args_os().skip(1)) {
         return ExitCode::SUCCESS;
     }
-    let cli = Cli::parse();
-    finish(run(cli.command, &cli.options))
+    let cli = Cli::try_parse().unwrap_or_else(|error| refuse(error, ProbeCli::command));
+    finish(|| run(cli.command, &cli.options))
+}
+
+/// Ends with `error`, and points to the other program if the command is one of its.
+fn refuse(mut error: clap::Error, other: fn() -> clap::Command) -> ! {
+    if let Some(name) = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string)
+        && other().find_subcommand(&name).is_some()
+    {
+        let tip = format!("run `{} {name}`", other().get_name());
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error.exit()
 }
 
 fn run(command: Command, options: &Options) -> Result<Output> {
@@ -104,15 +127,16 @@ fn run(command: Command, options: &Options) -> Result<Output> {
         Command::Install(args) => install::run(crate::install::install, &args, options),
         Command::Uninstall(args) => install::run(crate::install::uninstall, &args, options),
         Command::Doctor => install::doctor(options),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "cctx", &mut script);
-            Ok(Output::plain(String::from_utf8_lossy(&script)))
-        }
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man { out } => manual::write_pages(&out),
     }
 }
 
-fn finish(result: Result<Output>) -> ExitCode {
+fn finish(command: impl FnOnce() -> Result<Output>) -> ExitCode {
+    let result = panics::contain(command).unwrap_or_else(|cause| {
+        Err(Error::system(format!("cctx has a fault: {cause}"))
+            .hint("please report it with the command that you ran"))
+    });
     // Standard error may be closed too, and then there is nobody to tell.
     let complain = |line: std::fmt::Arguments<'_>| drop(writeln!(io::stderr(), "{line}"));
     let status = result.and_then(|output| {
@@ -128,7 +152,7 @@ fn finish(result: Result<Output>) -> ExitCode {
     });
     ExitCode::from(status.unwrap_or_else(|error| {
         // An error may quote its input.
-        complain(format_args!("error: {}", crate::text::scrub::Scrubber::default().text(&error.to_string())));
+        complain(format_args!("error: {}", Scrubber::default().text(&error.to_string())));
         ERROR_STATUS
     }))
 }

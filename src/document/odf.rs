@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Document;
-use super::flow::{self, Flow, MAX_SPAN, Text};
+use super::flow::{self, Flow, MAX_SPAN};
 use super::package::{self, Package};
 use super::slides::{self, Role, Shape, Slide};
 use super::xml::{self, Element, Node};
@@ -211,7 +211,7 @@ impl<'a, 'file> Reader<'a, 'file> {
 
     fn shape_text(&mut self, shape: Node<'_, '_>) -> Result<String> {
         self.blocks(shape, None)?;
-        Ok(std::mem::replace(&mut self.flow.body, Text::default()).finish())
+        Ok(std::mem::take(&mut self.flow.body).finish())
     }
 }
 

@@ -103,8 +103,8 @@ fn or_logged<T>(result: Result<T>) -> Option<T> {
 /// Outside Git nothing marks the root of a folder that the agent has entered, but the client may say.
 fn project_of(cwd: &Path) -> Option<PathBuf> {
     let root = env::enclosing_root(cwd).ok()?;
-    let stated =
-        env::path_variable("CLAUDE_PROJECT_DIR").and_then(|folder| env::enclosing_root(&folder).ok());
+    let stated = crate::platform::path_variable("CLAUDE_PROJECT_DIR")
+        .and_then(|folder| env::enclosing_root(&folder).ok());
     Some(stated.filter(|stated| root.starts_with(stated) && !root.join(".git").exists()).unwrap_or(root))
 }
 

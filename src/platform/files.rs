@@ -4,7 +4,10 @@ use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::env::path_variable;
+/// A path from the environment; an empty variable counts as unset.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
 
 /// Whether other programs hand a command line to a POSIX shell.
 pub const HAS_POSIX_SHELL: bool = cfg!(unix);

@@ -106,6 +106,7 @@ impl<'a> Request<'a> {
 
 /// How the copies of a request in forks and subagents are recognised.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[expect(clippy::enum_variant_names, reason = "each reads as \"copies by id\"")]
 pub enum Copies<Id> {
     ById,
     /// By id, and a subagent's replay by this message id.

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use super::event::Origin;
 use super::lines::{Line, Lines};
 use super::{Client, Cursor, Transcript};
-use crate::env::path_variable;
 use crate::error::{Context, Error, Result};
 use crate::platform;
+use crate::platform::path_variable;
 use crate::text::decode;
 
 /// Deeper than any client nests, and shallow enough to end a loop of links.

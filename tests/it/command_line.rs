@@ -3,9 +3,29 @@ use crate::sandbox::Sandbox;
 #[test]
 fn an_unknown_command_is_an_error() {
     Sandbox::new().cctx(&["frobnicate"]).fails_with("unrecognized subcommand");
+    Sandbox::new().cctx(&["log", "a.log"]).fails_with("run `pctx log`");
 }
 
 #[test]
 fn completions_name_the_flags() {
     Sandbox::new().cctx(&["completions", "bash"]).exits(0).shows("--budget");
+}
+
+#[test]
+fn both_programs_get_man_pages() {
+    let sandbox = Sandbox::new();
+    sandbox.cctx(&["man", "--out", "man1"]).exits(0);
+    assert!(std::fs::read_to_string(sandbox.project.join("man1/pctx-log.1")).unwrap().contains(r"\-\-since"));
+    assert!(sandbox.project.join("man1/cctx-journal-record.1").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_symlink_named_pctx_is_the_probes() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(crate::sandbox::CCTX, sandbox.temp.join("pctx")).unwrap();
+    sandbox.write("a.json", "{ \"ok\": false }");
+    crate::sandbox::Run::of(sandbox.command(sandbox.temp.join("pctx")).args(["json", "a.json"]))
+        .exits(0)
+        .shows("{\"ok\":false}");
 }

@@ -7,12 +7,14 @@ mod conversation;
 #[cfg(unix)]
 mod daemon;
 mod documents;
+mod examples;
 mod hooks;
 mod http;
 mod image;
 mod install;
 mod journal;
 mod mcp;
+mod promises;
 mod prompt;
 mod resume;
 mod sandbox;
