@@ -41,14 +41,17 @@ class Sandbox:
         return done.stdout.decode(errors="replace")
 
     def race(self, *commands: Command, runs: int = 5, stdin: bytes = b"") -> list[float]:
-        """Median seconds of each command. They take turns, so that load on the machine hits all alike."""
+        """Median seconds of each command, after a warm-up unless there is one run.
+
+        They take turns, so that load on the machine hits all alike.
+        """
         times: list[list[float]] = [[] for _ in commands]
-        for _ in range(runs + 1):
+        for _ in range(runs + (runs > 1)):
             for command, taken in zip(commands, times, strict=True):
                 start = time.perf_counter()
                 self.run(command, stdin)
                 taken.append(time.perf_counter() - start)
-        return [statistics.median(taken[1:]) for taken in times]
+        return [statistics.median(taken[-runs:]) for taken in times]
 
     def peak_mb(self, command: Command) -> float:
         """Peak resident memory by GNU time: a child of Python would inherit Python's own peak."""

@@ -36,6 +36,7 @@ pub use self::format::Format;
 pub use self::slug::slug;
 use crate::error::{Context, Error, Result};
 use crate::panics;
+use crate::text::terminal::one_line;
 use crate::text::units;
 
 pub const MAX_FILE_BYTES: u64 = 128_000_000;
@@ -126,10 +127,6 @@ fn nest(entries: &mut [Entry], end: usize) {
         entry.parts.end = entry.parts.end.max(later.last().map_or(end, |(_, start)| *start));
         later.push((entry.level, entry.parts.start));
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn damaged(cause: impl Display) -> Error {

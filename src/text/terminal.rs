@@ -49,6 +49,12 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.split('\n').map(clean_line).collect::<Vec<_>>().join("\n"))
 }
 
+/// `text` with one space for each run of white space or control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// Consumes the rest of an escape sequence, and tells whether it moved the cursor to the first column.
 fn skip_escape(chars: &mut std::str::Chars<'_>) -> bool {
     let kind = chars.next();

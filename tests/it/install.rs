@@ -236,3 +236,16 @@ fn a_claude_md_that_imports_agents_md_is_not_given_the_block_again() {
         .hides("CLAUDE.md");
     sandbox.cctx(&["install", "--target", "claude", "--root", "../home"]).fails_with("not a project");
 }
+
+#[test]
+fn a_receipt_of_version_1_restores_its_file() {
+    let (sandbox, original) = (Sandbox::new(), "{\n\t\"mcpServers\": {}\n}");
+    sandbox.write(".mcp.json", original);
+    sandbox.cctx(&["install", "--target", "claude"]).exits(0);
+    let receipts = sandbox.files_in(&sandbox.state.join("install/v1"));
+    let is_of_that_file = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("\"existed\":true");
+    let (path, _) = receipts.into_iter().find(|(_, bytes)| is_of_that_file(bytes)).unwrap();
+    std::fs::copy(crate::sandbox::fixture("stores/receipt-v1.json"), path).unwrap();
+    sandbox.cctx(&["uninstall", "--target", "claude"]).exits(0);
+    assert_eq!(read(&sandbox, ".mcp.json"), original);
+}

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::answer::Answer;
 use crate::text::budget::{self, Budget, clip};
+use crate::text::terminal::one_line;
 use crate::text::{rank, units};
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -238,11 +239,4 @@ fn fields(document: &Value, schema: &Value) -> String {
 
 fn starred(name: &str, is_required: bool) -> String {
     format!("{name}{}", if is_required { "*" } else { "" })
-}
-
-fn one_line(text: &str) -> String {
-    text.split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -10,7 +10,7 @@ use super::scan::{Line, Scan};
 use crate::text::failure::{Role, STATED};
 
 /// Reasons thin out over about this many bytes before the end of a failed step.
-const NEARNESS_BYTES: f32 = 3500.0;
+const NEARNESS_BYTES: f32 = 4500.0;
 const EARLIER_STEP: f32 = 0.3;
 const AFTERMATH: f32 = 0.7;
 const CLEANUP: f32 = 0.1;
@@ -48,7 +48,7 @@ pub fn for_run(scan: &Scan, failed: Option<bool>) -> Vec<f32> {
         in_warning = line.traits.signal.role == Role::Warning || (in_warning && line.traits.continues);
         let usualness = usualness(scan, line) * if in_warning && failed { 4.0 } else { 1.0 };
         let near_end = if failed {
-            0.6 * (-place.distance / NEARNESS_BYTES).exp()
+            0.8 * (-place.distance / NEARNESS_BYTES).exp()
         } else {
             0.5 * (-place.distance / 600.0).exp()
         };
@@ -80,7 +80,7 @@ fn seeds(scan: &Scan, places: &[Place]) -> Vec<f32> {
     let mut stated_in_family: HashMap<u64, u32> = HashMap::default();
     let seed = |(line, place): (&Line, &Place)| {
         let signal = line.traits.signal;
-        let nearness = 0.6 + 0.4 * (-place.distance / (6.0 * NEARNESS_BYTES)).exp();
+        let nearness = 0.6 + 0.4 * (-place.distance / (5.0 * NEARNESS_BYTES)).exp();
         let explains_warning = std::mem::replace(
             &mut follows_warning,
             signal.role == Role::Warning && line.text.trim_end().ends_with(':'),

@@ -72,6 +72,10 @@ impl Signal {
             _ if !is_certain && shapes::is_progress(text) => {
                 Self::new(Role::Routine, by_wording.weight / 2.0)
             }
+            // An error that names its place in the source is the one to act on.
+            _ if by_wording.weight >= STATED && text.split(' ').take(3).any(shapes::is_location) => {
+                Self { weight: 1.0, ..by_wording }
+            }
             _ => by_wording,
         }
     }

@@ -119,7 +119,7 @@ pub fn of_tool(text: &str) -> Option<Signal> {
         (Role::Diagnostic, 0.85)
     } else if is_banner("___") || text.starts_with("! ") || (is_numbered && after_digits.starts_with(") ")) {
         (Role::Diagnostic, 0.7)
-    } else if starts_with_location(text) {
+    } else if text.split_once(' ').is_some_and(|(first, _)| is_location(first)) {
         (Role::Diagnostic, 0.5)
     } else if text.starts_with("@@ -") || text.starts_with("Diff in ") {
         (Role::Diagnostic, 0.3)
@@ -129,15 +129,13 @@ pub fn of_tool(text: &str) -> Option<Signal> {
     Some(Signal::new(role, weight))
 }
 
-/// `src/a.py:12: …` or `a.ts(12,5): …`, as linters print a finding.
-fn starts_with_location(text: &str) -> bool {
-    let first = text.split(' ').next().unwrap_or(text);
-    let Some((path, place)) = first.split_once([':', '(']) else { return false };
+/// `src/a.py:12:`, `a.ts(12,5):` or `A.java:[12,5]`.
+pub fn is_location(word: &str) -> bool {
+    let Some((path, place)) = word.split_once([':', '(']) else { return false };
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     (1..=6).contains(&extension.len())
         && extension.starts_with(|c: char| c.is_ascii_alphabetic())
-        && place.starts_with(|c: char| c.is_ascii_digit())
-        && first.len() < text.len()
+        && place.trim_start_matches('[').starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// A passing test's name may hold any word.

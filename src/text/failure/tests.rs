@@ -28,6 +28,12 @@ fn each_tool_s_failure_is_stated() {
 }
 
 #[test]
+fn an_error_with_its_place_outweighs_one_without() {
+    let weight = |line: &str| Signal::of(line).weight;
+    assert!(weight("[ERROR] /src/Cart.java:[3,13] bad class") > weight("[ERROR] Re-run with -X"));
+}
+
+#[test]
 fn names_flags_and_zero_counts_are_no_failure() {
     for line in [
         "   Compiling quick-error v2.0.1",
