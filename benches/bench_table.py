@@ -116,7 +116,7 @@ def values(box: Sandbox) -> None:
         "refused clearly": [],
         "read, but not by DuckDB": [],
     }
-    for file in sorted(samples.glob("**/*.parquet")):
+    for file in sorted(samples.glob("parquet/**/*.parquet")):
         ours = pctx_rows(box, file)
         theirs = duckdb_rows(box, f"FROM '{file}'")
         outcome = "equal" if same(ours, theirs) else "different" if theirs else "read, but not by DuckDB"
