@@ -11,7 +11,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -73,24 +72,24 @@ def one_round(program: str, test: str, seed: int, cases: int) -> str | None:
 def fuzz(program: str, seconds: float, first_seed: int, parser: str) -> bool:
     total, used_before = 0, used_seconds()
     for test in PARSERS[parser]:
-        end, seed, cases = time.monotonic() + seconds / len(PARSERS[parser]), first_seed - 1, FIRST_CASES
-        while (start := time.monotonic()) < end:
+        end, seed, cases = used_seconds() + seconds / len(PARSERS[parser]), first_seed - 1, FIRST_CASES
+        while (start := used_seconds()) < end:
             seed += 1
             if fault := one_round(program, test, seed, cases):
                 print(f"{parser}: {fault}", flush=True)
                 return False
             total += cases
-            now = time.monotonic()
-            cases = max(1, int(cases * min(20, min(ROUND_SECONDS, end - now + 1) / (now - start))))
+            now = used_seconds()
+            cases = max(1, int(cases * min(20, min(ROUND_SECONDS, end - now + 1) / max(now - start, 0.001))))
     used = used_seconds() - used_before
-    print(f"{parser}: no fault in {total:,} cases, {seconds:.0f} s, {used:.0f} s of a processor", flush=True)
+    print(f"{parser}: no fault in {total:,} cases, {used:.0f} s of a processor", flush=True)
     return True
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parsers", nargs="*", metavar="PARSER", help=f"of {', '.join(PARSERS)} (default: all)")
-    parser.add_argument("--seconds", type=float, default=300, help="for each parser (300)")
+    parser.add_argument("--seconds", type=float, default=300, help="of a processor's time, for each parser (300)")
     parser.add_argument("--seed", type=int, default=2, help="of the first round (2)")
     parser.add_argument("--jobs", type=int, default=1, help="parsers at a time (1)")
     parser.add_argument("--program", type=os.path.abspath, help="the built unit tests (default: cargo builds them)")
