@@ -1,6 +1,6 @@
 //! cctx keeps a coding agent's context small and right.
 //!
-//! The product is the command line. This library exposes only its entry point, so that no internal
+//! The product is the command line. This library exposes only its entry points, so that no internal
 //! becomes a promise. `docs/architecture.md` has the code map.
 
 mod answer;
@@ -38,4 +38,5 @@ mod transcript;
 mod usage;
 mod variables;
 
+pub use cli::alias::main as main_of_pctx;
 pub use cli::main;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    cctx::main()
+    cctx::main_of_pctx()
 }

@@ -1,6 +1,7 @@
 //! The command line: decodes arguments, calls a feature, and writes its answer.
 
 mod admin;
+pub mod alias;
 mod code;
 mod handoff;
 mod hook;

@@ -1,5 +1,6 @@
 //! A program's file: its name, its release, and putting another in its place.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
@@ -41,6 +42,20 @@ pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     return std::os::unix::fs::symlink(program.file_name().unwrap_or_default(), link);
     #[cfg(not(unix))]
     std::fs::hard_link(program, link)
+}
+
+pub const CAN_BECOME_PROGRAM: bool = cfg!(unix);
+
+/// Turns this process into `program`, started as `name`. It returns only why it could not.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn become_program(program: &Path, name: &str, arguments: impl Iterator<Item = OsString>) -> io::Error {
+    #[cfg(unix)]
+    {
+        use std::os::unix::process::CommandExt;
+        std::process::Command::new(program).arg0(name).args(arguments).exec()
+    }
+    #[cfg(not(unix))]
+    io::ErrorKind::Unsupported.into()
 }
 
 /// Moves `new` to `program`, which may be running.

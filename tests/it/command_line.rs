@@ -36,3 +36,18 @@ fn an_error_about_the_arguments_is_scrubbed() {
     sandbox.write(".cctx.toml", "scrub.patterns = ['ACME[0-9]+']");
     sandbox.cctx(&["grep", "--ACME123456", "x"]).fails_with("[REDACTED:custom]").hides("ACME123456");
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "pctx is the whole program there")]
+fn pctx_is_small_and_says_when_cctx_is_not_there() {
+    use crate::sandbox::{CCTX, PCTX, Run};
+    let size = |program| std::fs::metadata(program).unwrap().len();
+    assert!(size(PCTX) * 10 < size(CCTX));
+    let sandbox = Sandbox::new();
+    let alone = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let pctx = alone.path().join("pctx");
+    std::fs::hard_link(PCTX, &pctx).unwrap();
+    let version = |path: &std::path::Path| Run::of(sandbox.command(&pctx).env("PATH", path).arg("--version"));
+    version(alone.path()).fails_with("cannot start cctx");
+    version(std::path::Path::new(CCTX).parent().unwrap()).shows("pctx ");
+}
