@@ -3,7 +3,25 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Run, Sandbox, fixture};
+use crate::server::{Server, reply};
+
+/// How far down a page its first example may start.
+const OPENING_LINES: usize = 12;
+
+/// The pages that do not open with an example that runs here.
+const WITHOUT_OPENING_EXAMPLE: [&str; 7] = [
+    // Reference, with no task of its own.
+    "architecture.md",
+    "benchmarks.md",
+    "commands.md",
+    "systems.md",
+    "usage-counting.md",
+    // Its task downloads a model, which `.ci/embeddings` tests.
+    "embeddings.md",
+    // Its task needs an editor, which `.ci/vscode` tests.
+    "vscode.md",
+];
 
 fn pages() -> Vec<PathBuf> {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -30,19 +48,34 @@ fn lines_match(expected: &[&str], actual: &[&str]) -> bool {
     }
 }
 
+/// A project with a copy of `fixtures/`, and a home with one conversation for `cctx usage`.
+fn example_sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    Run::of(sandbox.command("cp").arg("-R").arg(fixture("")).arg("fixtures")).exits(0);
+    let conversation = std::fs::read(fixture("examples/conversation.jsonl")).unwrap();
+    sandbox.write(sandbox.home.join(".claude/projects/shop/example.jsonl"), conversation);
+    sandbox
+}
+
+/// Both streams of `command`. The stand-in for `claude` is first on `PATH`, so no example starts the real one.
+fn output_of(command: &str, sandbox: &Sandbox, api: &Server) -> String {
+    let script = format!("exec 2>&1; PATH=\"$PWD/fixtures/examples/bin:$PATH\"; {command}");
+    Run::of(sandbox.command("bash").env("API", api.url("")).args(["-c", &script])).stdout
+}
+
 #[test]
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn examples_print_what_they_show() {
     let (mut examples, mut wrong) = (0, String::new());
+    let orders = std::fs::read(fixture("probes/orders.json")).unwrap();
+    let api = Server::start(move |_| reply(200, &["Content-Type: application/json"], &orders));
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        let sandbox = Sandbox::new();
-        Run::of(sandbox.command("cp").arg("-R").arg(crate::sandbox::fixture("")).arg("fixtures")).exits(0);
+        let sandbox = example_sandbox();
         for block in text.split("```console").skip(1).map(|rest| rest.split("\n```").next().unwrap()) {
             for example in block.split("\n$ ").skip(1) {
                 let (command, expected) = example.split_once('\n').unwrap_or((example, ""));
-                let printed =
-                    Run::of(sandbox.command("bash").args(["-c", &format!("exec 2>&1; {command}")])).stdout;
+                let printed = output_of(command, &sandbox, &api);
                 if !lines_match(&expected.lines().collect::<Vec<_>>(), &printed.lines().collect::<Vec<_>>()) {
                     wrong += &format!("{}: `{command}` printed:\n{printed}\n", page.display());
                 }
@@ -55,11 +88,24 @@ fn examples_print_what_they_show() {
 }
 
 #[test]
+fn every_manual_page_opens_with_an_example() {
+    for page in pages().into_iter().filter(|page| page.parent().unwrap().ends_with("docs")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let name = page.file_name().unwrap().to_str().unwrap();
+        let has_example = text.lines().take(OPENING_LINES).any(|line| line == "```console");
+        assert!(
+            has_example || WITHOUT_OPENING_EXAMPLE.contains(&name),
+            "{name} has no `console` block in its first {OPENING_LINES} lines"
+        );
+    }
+}
+
+#[test]
 fn links_between_pages_lead_somewhere() {
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| target.ends_with(".md") && !target.contains("://")) {
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
             assert!(page.parent().unwrap().join(target).exists(), "{} links to {target}", page.display());
         }
     }
