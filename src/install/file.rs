@@ -61,20 +61,6 @@ impl SettingsFile {
         Ok(bom.to_owned() + &changed.context(|| format!("{} was left alone", self.path.display()))?)
     }
 
-    /// Removes what a killed [`state::write_atomic`] left in the file's folder.
-    pub fn clear_drafts(&self) {
-        let entries = self.real_path.parent().and_then(|folder| folder.read_dir().ok());
-        for entry in entries.into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let random = name.to_str().and_then(|name| name.strip_prefix(".cctx-")).unwrap_or_default();
-            // The letters of a draft's name are of mixed case, unlike those of a file called `.cctx-config`.
-            let is_random = random.len() == 6 && !random.bytes().all(|byte| byte.is_ascii_lowercase());
-            if is_random && random.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
-
     /// Replaces the file in one step, or deletes it.
     pub fn write(&self, content: Option<&str>) -> Result<()> {
         let action = || format!("cannot change {}", self.path.display());

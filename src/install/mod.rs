@@ -39,7 +39,7 @@ pub use self::trust::trusts_project;
 use crate::clients::{Client, STATUS_LINE_CLIENT, Scope};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::state::Lock;
+use crate::state::{self, Lock};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -128,9 +128,6 @@ pub fn uninstall(env: &Env, request: &Request) -> Result<Report> {
     possible.extend(placement::left_over(&site, &leaving, &staying));
     let mut report = Report::new(request.dry_run);
     for (path, pieces) in by_file(possible) {
-        if !request.dry_run {
-            crate::state::clear_leftovers(&path);
-        }
         if file::mentions_cctx(&path) && !still_used.iter().any(|(used, _)| file::is_same(used, &path)) {
             let plan = Plan::removing(&site, &path, &pieces);
             report.add(plan.and_then(|plan| plan.carry_out(&site, request.dry_run)));
@@ -152,8 +149,10 @@ fn take_turn(site: &Site<'_>, request: &Request) -> Result<Option<Lock>> {
     let lock = Lock::acquire(&site.env.state.writable("install")?.join("lock"), LOCK_TIMEOUT)?;
     for client in Client::all() {
         for (path, _) in site.possible(client).into_iter().chain(placement::candidates(site, client)) {
-            if let Ok(file) = site.open(&path) {
-                file.clear_drafts();
+            if let Ok(file) = site.open(&path)
+                && let Some(folder) = file.real_path.parent()
+            {
+                state::clear_leftovers(folder);
             }
         }
     }

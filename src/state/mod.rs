@@ -108,7 +108,7 @@ pub fn key(of: impl AsRef<std::ffi::OsStr>) -> String {
 ///
 /// A file that exists keeps its permissions; a new one is private.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
-    clear_leftovers(path);
+    clear_leftovers(folder_of(path));
     replace_file(path, bytes, File::sync_all)
 }
 
@@ -146,18 +146,19 @@ pub fn discard(path: &Path) -> std::io::Result<()> {
     names.make_in(folder_of(path), |aside| std::fs::rename(path, aside)).map(drop)
 }
 
-/// Deletes the temporary files that killed writers left beside `path`. One that will not go does no harm.
-pub fn clear_leftovers(path: &Path) {
-    for entry in folder_of(path).read_dir().into_iter().flatten().flatten() {
-        let is_ours = entry.file_name().to_str().is_some_and(is_temporary_name)
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if is_ours
-            && File::open(entry.path())
-                .is_ok_and(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-        {
-            let _ = std::fs::remove_file(entry.path());
-        }
+/// Deletes the temporary files that killed writers left in `folder`. One that will not go does no harm.
+pub fn clear_leftovers(folder: &Path) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for file in entries.map(|entry| entry.path()).filter(|path| is_leftover(path)) {
+        let _ = std::fs::remove_file(file);
     }
+}
+
+/// Whether `path` is a temporary file of ours whose writer is gone.
+pub fn is_leftover(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(is_temporary_name)
+        && path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+        && File::open(path).is_ok_and(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 fn is_temporary_name(name: &str) -> bool {

@@ -109,7 +109,7 @@ impl Store {
         for earlier in EARLIER_FOLDERS {
             let _ = fs::remove_dir_all(self.folder.with_file_name(earlier));
         }
-        crate::state::clear_leftovers(&self.folder.join("meta.json"));
+        crate::state::clear_leftovers(&self.folder);
         let index = open(&self.folder, check, known).map(|(index, _)| index).or_else(|error| {
             if integrity::may_pass(&error) {
                 return Err(error);

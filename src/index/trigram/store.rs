@@ -77,11 +77,11 @@ impl Store {
     pub fn writer(&self, timeout: Duration) -> Result<Writer> {
         let folder = self.folder(SEGMENTS)?;
         let lock = BuilderLock::acquire(&folder.with_extension("lock"), timeout)?;
-        let is_unfinished = |file: &PathBuf| {
+        let is_left_over = |file: &PathBuf| {
             file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))
+                || state::is_leftover(file)
         };
-        entries(&folder).filter(is_unfinished).for_each(|file| drop(fs::remove_file(file)));
-        state::clear_leftovers(&folder.join(UNFINISHED));
+        entries(&folder).filter(is_left_over).for_each(|file| drop(fs::remove_file(file)));
         let _ = fs::remove_dir_all(folder.with_file_name(EARLIER_SEGMENTS));
         Ok(Writer { folder, _lock: lock })
     }
