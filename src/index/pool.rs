@@ -60,9 +60,10 @@ impl Pool {
 
     /// Drops the workspaces that are idle or gone and, under memory pressure, the least recently used.
     pub fn evict(&self, limits: &config::Index) {
-        let ceiling = heap_ceiling(limits, platform::physical_bytes());
+        let machine = platform::machine_memory();
+        let ceiling = heap_ceiling(limits, machine.physical_bytes);
         let is_pressed = platform::heap_bytes().is_some_and(|heap| heap > ceiling)
-            || platform::available_bytes().is_some_and(|left| left < MIN_AVAILABLE_BYTES);
+            || machine.available_bytes.is_some_and(|left| left < MIN_AVAILABLE_BYTES);
         if self.evict_by(limits.idle_time(), is_pressed) {
             platform::release_freed_memory();
         }

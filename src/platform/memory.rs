@@ -1,6 +1,13 @@
 //! How much memory this process holds, how much the machine has, and how much is left.
 
-pub use self::system::{available_bytes, heap_bytes, physical_bytes};
+pub use self::system::{heap_bytes, machine_memory};
+
+#[derive(Default)]
+pub struct MachineMemory {
+    pub physical_bytes: Option<u64>,
+    /// What could still be taken. On Linux, the least of the machine's and of each enclosing cgroup's.
+    pub available_bytes: Option<u64>,
+}
 
 /// Hands freed memory back to the system, which glibc's allocator does not do by itself.
 pub fn release_freed_memory() {
@@ -25,29 +32,34 @@ pub fn limit_memory(bytes: u64) {
     let _ = super::windows::job::limit_own_memory(bytes);
 }
 
-/// Linux. On another Unix these files are missing, and all three are unknown.
+/// Linux. On another Unix these files are missing, and nothing is known.
 #[cfg(not(any(windows, target_os = "macos")))]
 mod system {
     use std::fs;
     use std::path::Path;
+
+    use crate::platform::memory::MachineMemory;
 
     /// Bytes of this process that the system cannot drop, which leaves out mapped files.
     pub fn heap_bytes() -> Option<u64> {
         Some(field(&fs::read_to_string("/proc/self/status").ok()?, "RssAnon:")? * 1024)
     }
 
-    pub fn physical_bytes() -> Option<u64> {
-        Some(field(&fs::read_to_string("/proc/meminfo").ok()?, "MemTotal:")? * 1024)
+    pub fn machine_memory() -> MachineMemory {
+        let Ok(table) = fs::read_to_string("/proc/meminfo") else { return MachineMemory::default() };
+        let bytes = |name| Some(field(&table, name)? * 1024);
+        MachineMemory {
+            physical_bytes: bytes("MemTotal:"),
+            available_bytes: bytes("MemAvailable:").map(within_cgroups),
+        }
     }
 
-    /// Bytes that could still be taken: the least of the machine's and of each enclosing cgroup's.
-    pub fn available_bytes() -> Option<u64> {
-        let machine = field(&fs::read_to_string("/proc/meminfo").ok()?, "MemAvailable:")? * 1024;
+    fn within_cgroups(available_bytes: u64) -> u64 {
         let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         let group = Path::new(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
         let limits =
             group.ancestors().filter_map(|group| cgroup_headroom(&Path::new("/sys/fs/cgroup").join(group)));
-        Some(limits.fold(machine, u64::min))
+        limits.fold(available_bytes, u64::min)
     }
 
     fn cgroup_headroom(group: &Path) -> Option<u64> {
@@ -81,6 +93,8 @@ mod system {
 mod system {
     use std::ffi::CStr;
 
+    use crate::platform::memory::MachineMemory;
+
     /// The figure that Activity Monitor shows.
     pub fn heap_bytes() -> Option<u64> {
         // SAFETY: the structure is plain numbers, and is the one that the version names.
@@ -91,13 +105,11 @@ mod system {
         }
     }
 
-    pub fn physical_bytes() -> Option<u64> {
-        kernel_number(c"hw.memsize")
-    }
-
-    pub fn available_bytes() -> Option<u64> {
-        let percent_free = kernel_number(c"kern.memorystatus_level")?;
-        Some(physical_bytes()? / 100 * percent_free)
+    pub fn machine_memory() -> MachineMemory {
+        let physical_bytes = kernel_number(c"hw.memsize");
+        let percent_free = kernel_number(c"kern.memorystatus_level");
+        let available_bytes = physical_bytes.zip(percent_free).map(|(bytes, percent)| bytes / 100 * percent);
+        MachineMemory { physical_bytes, available_bytes }
     }
 
     /// One of four bytes fills the low half, since every Mac is little-endian.
@@ -117,6 +129,8 @@ mod system {
     use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
     use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
+    use crate::platform::memory::MachineMemory;
+
     /// Its private bytes, which leaves out mapped files.
     pub fn heap_bytes() -> Option<u64> {
         let mut counters = PROCESS_MEMORY_COUNTERS::default();
@@ -126,19 +140,17 @@ mod system {
         is_known.then_some(counters.PagefileUsage as u64)
     }
 
-    pub fn physical_bytes() -> Option<u64> {
-        Some(status()?.ullTotalPhys)
-    }
-
-    pub fn available_bytes() -> Option<u64> {
-        Some(status()?.ullAvailPhys)
-    }
-
-    fn status() -> Option<MEMORYSTATUSEX> {
+    pub fn machine_memory() -> MachineMemory {
         let mut status =
             MEMORYSTATUSEX { dwLength: size_of::<MEMORYSTATUSEX>() as u32, ..Default::default() };
         // SAFETY: the structure states its own size.
-        (unsafe { GlobalMemoryStatusEx(&mut status) } != 0).then_some(status)
+        if unsafe { GlobalMemoryStatusEx(&mut status) } == 0 {
+            return MachineMemory::default();
+        }
+        MachineMemory {
+            physical_bytes: Some(status.ullTotalPhys),
+            available_bytes: Some(status.ullAvailPhys),
+        }
     }
 }
 
@@ -148,8 +160,9 @@ mod tests {
 
     #[test]
     fn the_machine_holds_this_process_and_what_is_left() {
-        let physical = physical_bytes().unwrap();
+        let machine = machine_memory();
+        let physical = machine.physical_bytes.unwrap();
         assert!((1..physical).contains(&heap_bytes().unwrap()));
-        assert!((1..=physical).contains(&available_bytes().unwrap()));
+        assert!((1..=physical).contains(&machine.available_bytes.unwrap()));
     }
 }
