@@ -6,8 +6,8 @@ use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::platform;
-use crate::state::State;
 use crate::state::faults::FaultLog;
+use crate::state::{State, ledger};
 use crate::text::scrub::Scrubber;
 use crate::variables::Variables;
 
@@ -59,6 +59,12 @@ impl Env {
 
     pub fn fault_log(&self) -> FaultLog {
         FaultLog::new(self.state.clone(), self.clock, self.scrubber.clone())
+    }
+
+    /// The entry for `cctx usage` of an answer that stands in for `raw` bytes.
+    pub fn ledger_entry(&self, tool: &str, raw: u64) -> ledger::Entry {
+        let (root, session) = (self.root.display().to_string(), self.session.clone());
+        ledger::Entry { tool: tool.to_owned(), root, session, raw, ..ledger::Entry::default() }
     }
 
     /// A path as answers print it: relative to the root when it lies inside.

@@ -92,13 +92,8 @@ pub fn of_failure(env: &Env, payload: &Payload<'_>) -> Result<Option<String>> {
 
 /// Tells the ledger that `digest` took the place of so many bytes.
 fn count(env: &Env, replaced_bytes: usize, digest: &str) {
-    let (root, session) = (env.root.display().to_string(), env.session.clone());
-    let (raw, shown) = (replaced_bytes as u64, digest.len() as u64);
-    ledger::append(
-        &env.state,
-        env.clock.now(),
-        ledger::Entry { tool: "hook".to_owned(), root, session, raw, shown, ..ledger::Entry::default() },
-    );
+    let entry = env.ledger_entry("hook", replaced_bytes as u64);
+    ledger::append(&env.state, env.clock.now(), ledger::Entry { shown: digest.len() as u64, ..entry });
 }
 
 /// The file in which the client put all of the output, and how many bytes the model would have got.

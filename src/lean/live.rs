@@ -214,13 +214,10 @@ impl ReadFile {
 
 fn account(env: &Env, result: &ToolResult<'_>, raw: usize, shown: usize, follow_up: bool) {
     let entry = ledger::Entry {
-        tool: LEDGER_NAME.to_owned(),
-        root: env.root.display().to_string(),
         session: Some(result.conversation.to_owned()),
-        raw: raw as u64,
         shown: shown as u64,
         follow_up,
-        ..ledger::Entry::default()
+        ..env.ledger_entry(LEDGER_NAME, raw as u64)
     };
     ledger::append(&env.state, env.clock.now(), entry);
 }

@@ -217,17 +217,8 @@ impl Source {
     /// The entry for `cctx usage`, less the bytes shown. Take it before a stream is kept.
     pub fn ledger_entry(&self, env: &Env, tool: &str) -> ledger::Entry {
         let follow_up = self.spool().is_some();
-        ledger::Entry {
-            follow_up,
-            ..ledger_entry(env, tool, if follow_up { 0 } else { self.stored_bytes() })
-        }
+        ledger::Entry { follow_up, ..env.ledger_entry(tool, if follow_up { 0 } else { self.stored_bytes() }) }
     }
-}
-
-/// The entry for `cctx usage` of an answer that stands in for `raw` bytes.
-pub fn ledger_entry(env: &Env, tool: &str, raw: u64) -> ledger::Entry {
-    let (root, session) = (env.root.display().to_string(), env.session.clone());
-    ledger::Entry { tool: tool.to_owned(), root, session, raw, ..ledger::Entry::default() }
 }
 
 fn text_decoder<'a>(bytes: Stream<'a>, name: &str) -> Result<Decoder<'a>> {

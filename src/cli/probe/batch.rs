@@ -15,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::policy::Policy;
 use crate::probe::batch::{self, Script, Settings, Step};
 use crate::probe::log::Filter;
-use crate::probe::source::ledger_entry;
 use crate::text::budget::Budget;
 use crate::text::shell;
 use crate::variables::Variables;
@@ -89,7 +88,7 @@ pub fn run(args: BatchArgs, options: &Options) -> Result<Output> {
     };
     let report = batch::run(&env, &steps, &settings)?;
     let mut output =
-        super::common::answer(&env, options, &report, ledger_entry(&env, "batch", report.raw_bytes()))?;
+        super::common::answer(&env, options, &report, env.ledger_entry("batch", report.raw_bytes()))?;
     output
         .warnings
         .extend(settings.policy.problems.into_iter().filter(|it| !env.config.warnings.contains(it)));

@@ -11,7 +11,7 @@ use crate::cli::options::Options;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::probe::http::{self, Request, Variable};
-use crate::probe::source::{self, Input};
+use crate::probe::source::Input;
 use crate::text::budget::Budget;
 use crate::text::units;
 
@@ -75,12 +75,7 @@ pub fn run(args: HttpArgs, options: &Options) -> Result<Output> {
         queries: args.query,
     };
     let report = http::run(&env, &request, options.budget_or(Budget::PROBE))?;
-    let output = super::common::answer(
-        &env,
-        options,
-        &report,
-        source::ledger_entry(&env, "http", report.raw_bytes()),
-    )?;
+    let output = super::common::answer(&env, options, &report, env.ledger_entry("http", report.raw_bytes()))?;
     Ok(Output { warnings: report.warnings, ..output })
 }
 

@@ -8,7 +8,6 @@ use crate::answer::Output;
 use crate::cli::options::Options;
 use crate::error::Result;
 use crate::probe::image::{self, Request};
-use crate::probe::source;
 
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
@@ -41,7 +40,7 @@ pub fn run(args: ImageArgs, options: &Options) -> Result<Output> {
     let env = options.env()?;
     let ImageArgs { paths, expect, diff, tolerance, fit, out } = args;
     let report = image::inspect(&env, &Request { paths, expect, diff, tolerance, fit: fit.zip(out) })?;
-    super::common::answer(&env, options, &report, source::ledger_entry(&env, "image", report.raw_bytes()))
+    super::common::answer(&env, options, &report, env.ledger_entry("image", report.raw_bytes()))
 }
 
 fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {

@@ -9,7 +9,7 @@ use super::json_lines;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::fetch::{self, Download};
-use crate::probe::source::{self, Input, Source};
+use crate::probe::source::{Input, Source};
 use crate::probe::spool::Draft;
 use crate::state::ledger;
 
@@ -55,7 +55,7 @@ impl Origin {
     }
 
     fn new(env: &Env, name: String, data: Data) -> Self {
-        Self { name, is_stream: false, ledger_entry: source::ledger_entry(env, "table", data.len()), data }
+        Self { name, is_stream: false, ledger_entry: env.ledger_entry("table", data.len()), data }
     }
 
     /// Spools a scrubbed copy, and returns its handle.
