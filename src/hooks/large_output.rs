@@ -52,14 +52,15 @@ pub fn digest(env: &Env, payload: &Payload<'_>, is_lean: bool) -> Result<Option<
         }
         None => return Ok(None),
     };
-    let status = output.exit_code.or(failed.map(i32::from));
-    let budget = Budget::of(threshold.unwrap_or(usize::MAX)).min(Budget::PROBE);
-    let ending = output.exit_code.map(|code| format!("Exit code {code}\n")).unwrap_or_default();
-    let handle = Spool::of_text(env, &whole, &command, output.exit_code)?.handle();
-    let captured = CommandOutput { text: &whole, command: Some(&command), status, handle: Some(&handle) };
-    let digest = log::digest_output(captured, &env.scrubber, budget.minus(ending.len())).1 + &ending;
-    count(env, preview_bytes, &digest);
-    Ok(Some(digest))
+    let replaced = Replaced {
+        command: &command,
+        text: &whole,
+        exit_code: output.exit_code,
+        failed,
+        shown_bytes: preview_bytes,
+    };
+    let ending = output.exit_code.map(exit_line).unwrap_or_default();
+    replaced.digest(env, threshold.unwrap_or(usize::MAX), "", &ending).map(Some)
 }
 
 /// What the plugin's module shows in place of a long failed command's output in Claude Code.
@@ -67,33 +68,52 @@ pub fn of_failure(env: &Env, payload: &Payload<'_>) -> Result<Option<String>> {
     let (Some(Action::Shell { command }), (seen, _)) = (payload.actions().pop(), payload.outcome()) else {
         return Ok(None);
     };
-    let ShellOutput { body, exit_code: status } = ShellOutput::parse(&seen);
+    let ShellOutput { body, exit_code } = ShellOutput::parse(&seen);
     let settings = &env.config.hooks;
     let threshold = settings.digest_over_bytes.unwrap_or(LONG_FAILURE_BYTES).max(MIN_DIGEST_BYTES);
     // An error without an exit code is the client's own, such as a refusal.
     let Some(code) =
-        status.filter(|_| settings.digest && body.len() > threshold && !shell::runs_cctx(&command))
+        exit_code.filter(|_| settings.digest && body.len() > threshold && !shell::runs_cctx(&command))
     else {
         return Ok(None);
     };
-    let heading = format!("Exit code {code}\n");
     let lost =
         body.lines().find_map(|line| line.strip_prefix("... [")?.strip_suffix(" characters truncated] ..."));
     let ending = lost.filter(|count| count.parse::<u64>().is_ok()).map_or_else(String::new, |count| {
         format!("The client had dropped {count} characters from the middle, which no count above covers; `pctx batch` keeps all.\n")
     });
-    let handle = Spool::of_text(env, body, &command, status)?.handle();
-    let captured = CommandOutput { text: body, command: Some(&command), status, handle: Some(&handle) };
-    let budget = Budget::of(threshold).min(Budget::PROBE).minus(heading.len() + ending.len());
-    let digest = heading + &log::digest_output(captured, &env.scrubber, budget).1 + &ending;
-    count(env, seen.len(), &digest);
-    Ok(Some(digest))
+    let replaced =
+        Replaced { command: &command, text: body, exit_code, failed: Some(true), shown_bytes: seen.len() };
+    replaced.digest(env, threshold, &exit_line(code), &ending).map(Some)
 }
 
-/// Tells the ledger that `digest` took the place of so many bytes.
-fn count(env: &Env, replaced_bytes: usize, digest: &str) {
-    let entry = env.ledger_entry("hook", replaced_bytes as u64);
-    ledger::append(&env.state, env.clock.now(), ledger::Entry { shown: digest.len() as u64, ..entry });
+/// A command's output that gives way to its digest.
+struct Replaced<'a> {
+    command: &'a str,
+    text: &'a str,
+    exit_code: Option<i32>,
+    failed: Option<bool>,
+    /// How much of it the client would have shown.
+    shown_bytes: usize,
+}
+
+impl Replaced<'_> {
+    /// Spools the output, and tells the ledger of the digest, which stands between `heading` and `ending`.
+    fn digest(self, env: &Env, max_bytes: usize, heading: &str, ending: &str) -> Result<String> {
+        let Self { command, text, exit_code, failed, shown_bytes } = self;
+        let handle = Spool::of_text(env, text, command, exit_code)?.handle();
+        let status = exit_code.or(failed.map(i32::from));
+        let output = CommandOutput { text, command: Some(command), status, handle: Some(&handle) };
+        let budget = Budget::of(max_bytes).min(Budget::PROBE).minus(heading.len() + ending.len());
+        let digest = [heading, &log::digest_output(output, &env.scrubber, budget).1, ending].concat();
+        let entry = env.ledger_entry("hook", shown_bytes as u64);
+        ledger::append(&env.state, env.clock.now(), ledger::Entry { shown: digest.len() as u64, ..entry });
+        Ok(digest)
+    }
+}
+
+fn exit_line(code: i32) -> String {
+    format!("Exit code {code}\n")
 }
 
 /// The file in which the client put all of the output, and how many bytes the model would have got.
