@@ -27,25 +27,28 @@ impl Level {
 
     pub fn from_name(name: &str) -> Option<Self> {
         // Every word near a line's start comes here, and few get past their first three letters.
-        let start = name.as_bytes().first_chunk::<3>()?.map(|letter| letter | 0x20);
-        let (b"tra" | b"trc" | b"ver" | b"deb" | b"dbg" | b"dbu" | b"inf" | b"not" | b"war" | b"wrn"
-        | b"err" | b"sev" | b"fat" | b"cri" | b"pan" | b"eme" | b"ftl") = &start
-        else {
-            return None;
-        };
-        let mut lower = [0; 11];
-        let lower = lower.get_mut(..name.len())?;
-        lower.copy_from_slice(name.as_bytes());
-        lower.make_ascii_lowercase();
-        Some(match &*lower {
-            b"trace" | b"trc" | b"verbose" => Self::Trace,
-            b"debug" | b"dbg" | b"dbug" => Self::Debug,
-            b"info" | b"inf" | b"notice" | b"information" => Self::Info,
-            b"warn" | b"warning" | b"wrn" => Self::Warn,
-            b"error" | b"err" | b"erro" | b"severe" => Self::Error,
-            b"fatal" | b"critical" | b"crit" | b"panic" | b"emerg" | b"ftl" => Self::Fatal,
+        let (start, rest) = name.as_bytes().split_first_chunk::<3>()?;
+        let (level, endings): (Self, &[&str]) = match &start.map(|letter| letter | 0x20) {
+            b"tra" => (Self::Trace, &["ce"]),
+            b"trc" => (Self::Trace, &[""]),
+            b"ver" => (Self::Trace, &["bose"]),
+            b"deb" => (Self::Debug, &["ug"]),
+            b"dbg" => (Self::Debug, &[""]),
+            b"dbu" => (Self::Debug, &["g"]),
+            b"inf" => (Self::Info, &["o", "", "ormation"]),
+            b"not" => (Self::Info, &["ice"]),
+            b"war" => (Self::Warn, &["n", "ning"]),
+            b"wrn" => (Self::Warn, &[""]),
+            b"err" => (Self::Error, &["or", "", "o"]),
+            b"sev" => (Self::Error, &["ere"]),
+            b"fat" => (Self::Fatal, &["al"]),
+            b"ftl" => (Self::Fatal, &[""]),
+            b"cri" => (Self::Fatal, &["tical", "t"]),
+            b"pan" => (Self::Fatal, &["ic"]),
+            b"eme" => (Self::Fatal, &["rg"]),
             _ => return None,
-        })
+        };
+        endings.iter().any(|ending| rest.eq_ignore_ascii_case(ending.as_bytes())).then_some(level)
     }
 
     /// The level of a line without its leading time.
@@ -167,6 +170,24 @@ impl Column {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_level_is_known_by_each_whole_name_in_any_case() {
+        let spellings = [
+            "trace TRC Verbose",
+            "debug DBG dbug",
+            "info INF Notice Information",
+            "warn WARNING wrn",
+            "error ERR erro SEVERE",
+            "fatal FTL CRITICAL crit panic emerg",
+        ];
+        for (level, names) in Level::ALL.into_iter().zip(spellings) {
+            for name in names.split(' ') {
+                assert_eq!(Level::from_name(name), Some(level), "{name}");
+            }
+        }
+        assert_eq!(["in", "not", "war", "errors", "inform"].map(Level::from_name), [None; 5]);
+    }
 
     #[test]
     fn common_spellings_are_read_and_prose_is_not() {
