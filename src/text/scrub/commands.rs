@@ -9,14 +9,19 @@ use super::values::{self, Context};
 
 /// How far after its program an argument is looked for.
 const MAX_COMMAND_BYTES: usize = 1024;
-/// kubectl repeats it, so each is read as a command of its own.
-const LITERAL_FLAG: &str = "from-literal";
+/// How far before a program the command that it is `within` is looked for.
+const MAX_WITHIN_BYTES: usize = 200;
+const MAX_PROGRAM_BYTES: usize = 40;
 
 pub struct Command {
     /// In any case. A name that ends in `*` may go on, as `mysqldump` does.
     pub programs: &'static [&'static str],
     /// One of these must stand shortly before the program, if there are any.
     within: &'static str,
+    /// The name is also a flag's, after `--`. A flag that is repeated is read as a command each time.
+    is_flag: bool,
+    /// Whether the name, as it is spelled and after this text, is a word of prose.
+    is_prose: fn(&str, &str) -> bool,
     place: Place,
     #[cfg_attr(not(test), expect(dead_code))]
     pub sample: Sample,
@@ -42,7 +47,7 @@ enum Place {
 }
 
 const fn command(programs: &'static [&'static str], place: Place, sample: Sample) -> Command {
-    Command { programs, within: "", place, sample }
+    Command { programs, within: "", is_flag: false, is_prose: |_, _| false, place, sample }
 }
 
 use Place::{After, AfterUser, Assigned, Joined, Piped, Position, Within};
@@ -148,8 +153,9 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         within: "secret",
+        is_flag: true,
         ..command(
-            &[LITERAL_FLAG],
+            &["from-literal"],
             Assigned,
             sample(
                 "kubectl create secret generic a --from-literal=user=me --from-literal=db=«hunter2»",
@@ -157,27 +163,40 @@ pub const COMMANDS: &[Command] = &[
             ),
         )
     },
-    command(
-        &["identified"],
-        After("BY AS by as PASSWORD REPLACE"),
-        sample(
-            "CREATE USER 'a' IDENTIFIED WITH sha256_password BY '«abc»';",
-            "the user is identified by email",
-        ),
-    ),
+    Command {
+        is_prose: is_identified_in_prose,
+        ..command(
+            &["identified"],
+            After("BY AS by as PASSWORD REPLACE"),
+            sample(
+                "CREATE USER 'a' IDENTIFIED WITH sha256_password BY '«abc»';",
+                "the user is identified by email",
+            ),
+        )
+    },
 ];
+
+/// In a statement, a quote, capitals or the words before it give SQL away.
+fn is_identified_in_prose(word: &str, before: &str) -> bool {
+    word == "identified"
+        && !before.contains(['\'', '"', '@'])
+        && !before.contains("create user")
+        && !before.contains("alter user")
+}
 
 /// The password of the command whose program starts at `start`.
 pub fn password(line: &str, start: usize) -> Option<&str> {
     let (before, text) = line.split_at_checked(start)?;
-    let is_flag = before.ends_with("--") && text.starts_with(LITERAL_FLAG);
-    let is_within_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
-    if is_within_word && !is_flag && !before.ends_with("\\n") {
+    let is_after_dashes = before.ends_with("--");
+    let starts_word =
+        !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c)) || before.ends_with("\\n");
+    if !starts_word && !is_after_dashes {
         return None;
     }
-    let program = leading(head(text, 40), |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let program =
+        leading(head(text, MAX_PROGRAM_BYTES), |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let rest = text[program.len()..].strip_prefix(".exe").unwrap_or(&text[program.len()..]);
-    if !(rest.is_empty() || rest.starts_with([' ', '"', '\'']) || is_flag) {
+    if !(rest.is_empty() || rest.starts_with([' ', '"', '\'']) || is_after_dashes) {
         return None;
     }
     // In a list a quote closes the program's name.
@@ -189,7 +208,9 @@ pub fn password(line: &str, start: usize) -> Option<&str> {
         let name = SecretName::new(SecretKind::Password, Certainty::Sure);
         !is_ports && !value.starts_with('-') && values::is_secret(value, name, Context::Environment)
     };
-    let mut commands = COMMANDS.iter().filter(|command| command.is_run_by(program, before));
+    let mut commands = COMMANDS
+        .iter()
+        .filter(|command| (starts_word || command.is_flag) && command.is_run_by(program, before));
     commands.find_map(|command| command.place.find(before, rest).filter(is_password))
 }
 
@@ -199,17 +220,14 @@ impl Command {
             Some(start) => starts_with_any_case(program, start),
             None => program.eq_ignore_ascii_case(name),
         };
-        // Prose has the word "identified" too, and then no quote or capital gives a statement away.
-        let is_prose = || {
-            program == "identified"
-                && !before.contains(['\'', '"', '@'])
-                && !before.contains("create user")
-                && !before.contains("alter user")
-        };
         let is_within = || {
-            tail(before, 200).split(|c: char| !c.is_alphanumeric()).any(|word| is_listed(word, self.within))
+            tail(before, MAX_WITHIN_BYTES)
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| is_listed(word, self.within))
         };
-        self.programs.iter().any(is_named) && (self.within.is_empty() || is_within()) && !is_prose()
+        self.programs.iter().any(is_named)
+            && (self.within.is_empty() || is_within())
+            && !(self.is_prose)(program, before)
     }
 }
 
