@@ -7,6 +7,7 @@ use clap::Args;
 use super::options::Options;
 use crate::answer::Output;
 use crate::hooks::{self, Invocation};
+use crate::install;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cctx hook claude < payload.json")]
@@ -43,7 +44,7 @@ pub fn run_directly(arguments: impl Iterator<Item = OsString>) -> bool {
     if command != "hook" || rest.iter().any(needs_parser) {
         return false;
     }
-    let is_lean = rest.iter().any(|word| word == "--lean");
+    let has = |flag: &str| rest.iter().any(|word| word == flag);
     // PowerShell passes on a redirection that is meant for other shells, and all that follows it.
     let ours = rest.iter().take_while(|word| !word.contains('>'));
     let mut names = ours.filter(|word| !word.starts_with('-')).cloned();
@@ -51,8 +52,8 @@ pub fn run_directly(arguments: impl Iterator<Item = OsString>) -> bool {
         client: names.next().unwrap_or_default(),
         event: names.next(),
         root: None,
-        is_lean,
-        is_plugin: rest.iter().any(|word| word == crate::install::plugin::FLAG),
+        is_lean: has(install::LEAN_FLAG),
+        is_plugin: has(install::plugin::FLAG),
     });
     true
 }

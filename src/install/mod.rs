@@ -29,6 +29,7 @@ pub mod upgrade;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use self::hook_command::LEAN_FLAG;
 use self::launcher::Launcher;
 use self::piece::Piece;
 use self::placement::Obstacle;
