@@ -113,8 +113,11 @@ fn settings(root: Option<&Path>) -> (Config, Scrubber) {
     (config, scrubber)
 }
 
-/// The user's `config.toml`, whether or not it exists.
+/// The user's `config.toml`, whether or not it exists. Unit tests have none, whoever runs them.
 pub fn settings_file() -> Option<PathBuf> {
+    if cfg!(test) {
+        return None;
+    }
     platform::config_folder(home().as_deref()).map(|folder| folder.join("config.toml"))
 }
 
