@@ -1,7 +1,7 @@
 //! An ONNX sentence model, run in this process by rten.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool, Value};
 use sha2::{Digest, Sha256};
@@ -77,7 +77,7 @@ impl Local {
 
     /// Each text runs alone. In a batch, eight-bit arithmetic would make its vector depend on the others.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let idle = || self.threads.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || panics::lock(&self.threads);
         let thread = idle().pop().unwrap_or_else(|| Arc::new(ThreadPool::with_num_threads(1)));
         let vectors = texts.iter().map(|text| self.run(text, &thread)).collect();
         idle().push(thread);

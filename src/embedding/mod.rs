@@ -7,7 +7,7 @@ mod server;
 mod settings;
 mod tokens;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use self::hub::download_if_absent;
 use self::local::Local;
@@ -16,6 +16,7 @@ pub use self::server::Urgency;
 pub use self::settings::Settings;
 use crate::config::EmbeddingBackend;
 use crate::error::{Error, Result};
+use crate::panics;
 use crate::state::State;
 
 /// A model is known by its vector of this text. A name would not do: a server can load another model under it.
@@ -48,7 +49,7 @@ pub struct QueryVector {
 impl Embedder {
     /// The model that `settings` name. This downloads nothing and contacts no server.
     pub fn get(settings: &Settings, state: &State) -> Result<Arc<Self>> {
-        let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = panics::lock(&LATEST);
         if let Some(known) = latest.as_ref().filter(|known| known.settings == *settings && known.is_current())
         {
             return Ok(known.clone());

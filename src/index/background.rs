@@ -1,6 +1,6 @@
 //! Work that no caller waits for. Its faults go to the log, and a panic costs only that attempt.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::error::{Context, Error, Result};
@@ -81,7 +81,7 @@ impl Runner {
     }
 
     fn phase(&self) -> std::sync::MutexGuard<'_, Phase> {
-        self.phase.lock().unwrap_or_else(PoisonError::into_inner)
+        panics::lock(&self.phase)
     }
 }
 

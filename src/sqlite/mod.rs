@@ -11,7 +11,7 @@ mod rows;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
@@ -23,6 +23,7 @@ pub use self::masks::Masker;
 pub use self::open::open_read_only;
 pub use self::rows::{Rows, blob_text, cell_text};
 use crate::error::{Context, Error, Result};
+use crate::panics;
 use crate::text::budget::Budget;
 use crate::text::scrub::Scrubber;
 use crate::text::{suggest, units};
@@ -100,7 +101,7 @@ impl Guarded {
     /// As [`Self::check`], column by column.
     pub fn columns_read(&self, sql: &str) -> Result<Reads> {
         self.prepare(sql)?;
-        Ok(self.reads.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        Ok(panics::lock(&self.reads).clone())
     }
 
     /// Runs one statement. It keeps the rows that `budget` could show, scrubbed, and counts the others.
@@ -130,7 +131,7 @@ impl Guarded {
     }
 
     fn prepare(&self, sql: &str) -> Result<Statement<'_>> {
-        self.reads.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        panics::lock(&self.reads).clear();
         let statement = self.connection.prepare(sql).map_err(|error| self.explain(&error))?;
         if !statement.readonly() || statement.column_count() == 0 {
             return Err(only_reading());
@@ -178,7 +179,7 @@ impl Guarded {
         };
         let column = column.split(" - should this").next().unwrap_or(column).trim_matches('"');
         // SQLite stops at the first wrong name, so the tables read until then are the likeliest meant.
-        let reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+        let reads = panics::lock(&self.reads);
 
         let mut relations: Vec<&Relation> = self.relations.iter().collect();
         relations.sort_by_key(|relation| !reads.iter().any(|read| read.table == relation.name));
@@ -233,7 +234,7 @@ fn lock_down(connection: &mut Connection, reads: Arc<Mutex<Reads>>) -> rusqlite:
     connection.pragma_update(None, "query_only", true)?;
     connection.authorizer(Some(move |context: AuthContext<'_>| {
         if let AuthAction::Read { table_name, column_name } = context.action {
-            reads.lock().unwrap_or_else(PoisonError::into_inner).insert(ColumnRead {
+            panics::lock(&reads).insert(ColumnRead {
                 table: table_name.to_owned(),
                 column: column_name.to_owned(),
                 is_temporary: context.database_name == Some("temp"),

@@ -10,6 +10,7 @@ use super::ignore_files::{self, Rules};
 use super::path::WorkspacePath;
 use super::reason::Reason;
 use super::tracked::{self, Listing};
+use crate::panics;
 use crate::platform::{Stamp, WatchId, Watcher};
 
 #[derive(Debug, Default)]
@@ -94,7 +95,7 @@ impl Walk<'_> {
             Some(Err(error)) => here.missed_a_watch = !is_gone_or_closed(&error),
             None => {}
         }
-        self.found.lock().unwrap_or_else(PoisonError::into_inner).absorb(here);
+        panics::lock(&self.found).absorb(here);
     }
 
     /// Adds the folder's files to `here`, and returns its rules and its covered subfolders.

@@ -4,9 +4,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::index::git;
+use crate::panics;
 use crate::platform::Stamp;
 
 /// Settings of agents and editors, and of tools that keep credentials among theirs. A trailing `*` stands
@@ -99,7 +100,7 @@ pub fn hidden_files(work_tree: &Path) -> Listing {
     let Some(stamp) = git_folder(work_tree).and_then(|folder| Stamp::at(&folder.join("index"))) else {
         return Listing::default();
     };
-    let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
+    let remembered = || panics::lock(&REMEMBERED);
     if let Some((_, listing)) = remembered().get(work_tree).filter(|(seen, _)| *seen == stamp) {
         return listing.clone();
     }

@@ -2,10 +2,11 @@
 //! same as if one thread had read it all.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::model::{Remarks, Row, Table, Value};
 use crate::error::Result;
+use crate::panics::lock;
 use crate::text::scrub::{Scrubber, SecretColumns, SecretName};
 
 /// Reading is serial, so more would only wait, and each holds a part in memory.
@@ -73,10 +74,6 @@ pub fn scan<F: Fold>(table: &dyn Table, fold: F) -> Result<(F, Remarks)> {
         work();
     });
     progress.into_inner().unwrap_or_else(PoisonError::into_inner).total
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Hides the values of columns that are secret by name, before anything counts or compares them.
