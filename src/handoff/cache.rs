@@ -109,7 +109,7 @@ impl File {
     }
 
     fn read(&self) -> Option<Entry> {
-        serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()
+        state::read_json(&self.path)
     }
 }
 

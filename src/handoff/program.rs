@@ -71,8 +71,7 @@ impl Program {
             platform::canonical(&self.path).context(|| format!("cannot read {}", self.path.display()))?;
         let (name, stamp) = (state::key(&real), Stamp::at(&real).unwrap_or_default());
         let known = env.state.readable(VERSIONS).into_iter().find_map(|folder| {
-            let known: KnownVersion =
-                serde_json::from_slice(&std::fs::read(folder.join(&name)).ok()?).ok()?;
+            let known: KnownVersion = state::read_json(&folder.join(&name))?;
             (known.stamp == stamp).then_some(known.version)
         });
         if let Some(version) = known {
@@ -81,10 +80,9 @@ impl Program {
         let version = self.ask_version(env, timeout)?;
         if !self.is_launcher(&real, &version)
             && let Ok(folder) = env.state.writable(VERSIONS)
-            && let Ok(record) = serde_json::to_vec(&KnownVersion { stamp, version: version.clone() })
         {
             // Without the record it is only asked again.
-            let _ = state::write_cache(&folder.join(name), &record);
+            let _ = state::cache_json(&folder.join(name), &KnownVersion { stamp, version: version.clone() });
         }
         self.admit(version)
     }

@@ -5,11 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::Snapshot;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::platform::Stamp;
 use crate::state;
 
@@ -65,13 +64,13 @@ impl Verdicts {
             snapshot.stamp(path) == Some(record.stamp)
                 || snapshot.read(path).is_ok_and(|source| source.sha256() == record.sha256)
         };
-        self.folders.iter().filter_map(|folder| read(&record_file(folder, path))).find(is_current)
+        self.folders.iter().filter_map(|folder| state::read_json(&record_file(folder, path))).find(is_current)
     }
 
     pub fn aliases(&self) -> Aliases {
         let mut all = Aliases::new();
         for (name, others) in
-            self.folders.iter().filter_map(|it| read::<Aliases>(&it.join(ALIASES))).flatten()
+            self.folders.iter().filter_map(|it| state::read_json::<Aliases>(&it.join(ALIASES))).flatten()
         {
             all.entry(name).or_default().extend(others);
         }
@@ -84,7 +83,7 @@ pub fn record_file(folder: &Path, path: &str) -> PathBuf {
 }
 
 pub fn save_aliases(folder: &Path, aliases: &Aliases) -> Result<()> {
-    write(&folder.join(ALIASES), aliases)
+    state::cache_json(&folder.join(ALIASES), aliases)
 }
 
 /// Deletes the records of files that are gone. One that will not go does no harm.
@@ -95,14 +94,4 @@ pub fn prune(folder: &Path, snapshot: &Snapshot) {
             let _ = std::fs::remove_file(file);
         }
     }
-}
-
-/// A damaged file counts as none, and the next run replaces it.
-pub fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    serde_json::from_slice(&std::fs::read(file).ok()?).ok()
-}
-
-pub fn write(file: &Path, value: &impl Serialize) -> Result<()> {
-    let bytes = serde_json::to_vec(value).context(|| format!("cannot write {}", file.display()))?;
-    state::write_cache(file, &bytes)
 }

@@ -63,8 +63,7 @@ impl Receipt {
 
     /// The receipt for `path`, or a blank one: a teammate has none for committed files.
     pub fn load(state: &State, path: &Path) -> Self {
-        let parse = |file: &PathBuf| serde_json::from_slice(&std::fs::read(file).ok()?).ok();
-        copies(state, path).iter().find_map(parse).unwrap_or_default()
+        copies(state, path).iter().find_map(|file| state::read_json(file)).unwrap_or_default()
     }
 
     pub fn save(&self, state: &State, path: &Path) -> Result<()> {

@@ -3,13 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::memory::{Memory, Tally};
 use super::sources::file_name;
 use crate::env::Env;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::state::{self, Lock, State};
 
 /// The folder's name carries the format version.
@@ -33,7 +30,7 @@ pub struct Store<'e> {
 /// The conversation's memory if it has one, read without a lock or any settings.
 pub fn peek(state: &State, conversation: &str) -> Option<Memory> {
     let files = state.readable(Path::new(FOLDER).join(memory_name(conversation)));
-    Some(read(files.first()?).unwrap_or_else(Memory::without_folding))
+    Some(state::read_json(files.first()?).unwrap_or_else(Memory::without_folding))
 }
 
 impl<'e> Store<'e> {
@@ -53,20 +50,20 @@ impl<'e> Store<'e> {
             prune(&self.folder, self.env.clock.now().into(), MAX_TOTAL_BYTES);
             return Memory::default();
         }
-        read(&path).unwrap_or_else(Memory::without_folding)
+        state::read_json(&path).unwrap_or_else(Memory::without_folding)
     }
 
     pub fn save_memory(&self, memory: &Memory) -> Result<()> {
-        write(&self.folder.join(memory_name(self.conversation)), memory)
+        state::cache_json(&self.folder.join(memory_name(self.conversation)), memory)
     }
 
     pub fn change_tally<T>(&self, change: impl FnOnce(&mut Tally) -> T) -> Result<T> {
         let path = self.folder.join(format!("project-{}.json", state::key(&self.env.root)));
-        let before: Tally = read(&path).unwrap_or_default();
+        let before: Tally = state::read_json(&path).unwrap_or_default();
         let mut tally = before;
         let value = change(&mut tally);
         if tally != before {
-            write(&path, &tally)?;
+            state::cache_json(&path, &tally)?;
         }
         Ok(value)
     }
@@ -104,15 +101,6 @@ impl<'e> Store<'e> {
 
 fn memory_name(conversation: &str) -> String {
     format!("conversation-{}.json", state::key(conversation))
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
-}
-
-fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_vec(value).context(|| format!("cannot write {}", path.display()))?;
-    state::write_cache(path, &json)
 }
 
 /// Removes the oldest files until the rest are young, few and small enough.

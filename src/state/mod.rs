@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::clock::Clock;
@@ -115,6 +117,17 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
 /// As [`write_atomic`] without waiting for the disk, for a file that a power cut may empty at no real loss.
 pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_file(path, bytes, |_| Ok(()))
+}
+
+/// As [`write_cache`], for a value that [`read_json`] gives back.
+pub fn cache_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let bytes = serde_json::to_vec(value).context(|| format!("cannot write {}", path.display()))?;
+    write_cache(path, &bytes)
+}
+
+/// The value in a small JSON file of ours. A damaged file counts as none, and the next write replaces it.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
 fn replace_file(path: &Path, bytes: &[u8], before_rename: fn(&File) -> std::io::Result<()>) -> Result<()> {

@@ -20,7 +20,7 @@ use crate::index::symbols::{self, FileId, View};
 use crate::index::verdicts::{self, Aliases, FOLDER, Meaning, Record, Verdict, Verdicts};
 use crate::index::workspace::Workspace;
 use crate::platform::{self, Interrupt, Stamp};
-use crate::state::Lock;
+use crate::state::{self, Lock};
 use crate::syntax::Outline;
 use crate::text::scrub::Scrubber;
 
@@ -114,7 +114,7 @@ impl Run {
         outcome.stopped = result.err().map(|error| scrubbed(error.to_string().replace("\nhint: ", "; ")));
         outcome.warning = outcome.warning.map(scrubbed);
         outcome.seconds = started.elapsed().as_secs();
-        verdicts::write(&outcome_file(&self.folder, server), &outcome)?;
+        state::cache_json(&outcome_file(&self.folder, server), &outcome)?;
         Ok(outcome)
     }
 
@@ -191,7 +191,7 @@ impl Asker<'_> {
             }
             record.verdicts.push(Verdict { line, name: name.to_owned(), nth, overrules, meaning });
         }
-        verdicts::write(&verdicts::record_file(self.folder, &entry.path), &record)
+        state::cache_json(&verdicts::record_file(self.folder, &entry.path), &record)
     }
 
     fn note_aliases(&mut self, used: &str, symbols: &[(String, String)]) -> Result<()> {
@@ -249,7 +249,7 @@ fn outcome_file(folder: &Path, server: &Server) -> PathBuf {
 }
 
 pub fn last_outcome(workspace: &Workspace, server: &Server) -> Option<Outcome> {
-    workspace.cache_folders(FOLDER).iter().find_map(|folder| verdicts::read(&outcome_file(folder, server)))
+    workspace.cache_folders(FOLDER).iter().find_map(|folder| state::read_json(&outcome_file(folder, server)))
 }
 
 pub fn is_running(workspace: &Workspace) -> bool {
