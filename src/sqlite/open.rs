@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -11,6 +11,7 @@ use url::Url;
 
 use crate::error::{Context, Error, Result};
 use crate::platform;
+use crate::state::side_file;
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 /// The header byte that is 2 in a database with a write-ahead log.
@@ -23,9 +24,9 @@ pub fn open_read_only(path: &Path) -> Result<Connection> {
     let mut header = Vec::new();
     File::open(&path).and_then(|file| file.take(100).read_to_end(&mut header)).context(action)?;
     let uses_log = header.get(WRITE_VERSION_OFFSET) == Some(&2);
-    let has_log = beside(&path, "-wal").exists();
+    let has_log = side_file(&path, "-wal").exists();
     // A log without its index was copied or left behind, so nobody is writing to it.
-    let is_orphan_log = uses_log && has_log && !beside(&path, "-shm").exists();
+    let is_orphan_log = uses_log && has_log && !side_file(&path, "-shm").exists();
     let mut uri = Url::from_file_path(&path).map_err(|()| Error::user(action()))?;
     if uses_log && !has_log {
         // Even a reader would create the log and its index, and then leave them there.
@@ -50,10 +51,4 @@ fn connect(uri: &Url, index_in_memory: bool) -> rusqlite::Result<Connection> {
     }
     connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
     Ok(connection)
-}
-
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, ffi};
 
-use super::{set_aside, side_file};
+use super::{SQLITE_SIDE_FILES, set_aside, side_file};
 use crate::clock::Clock;
 use crate::error::{Context, Result};
 use crate::platform;
@@ -106,7 +106,7 @@ impl NewStore {
         let is_worth_keeping = self.path.exists() && (has_bytes("") || has_bytes("-wal"));
         let kept = is_worth_keeping.then(|| set_aside(&self.path, clock)).transpose()?;
         // SQLite would apply the log of a deleted store to the new one.
-        for suffix in ["-wal", "-shm", "-journal"] {
+        for suffix in SQLITE_SIDE_FILES {
             let _ = std::fs::remove_file(side_file(&self.path, suffix));
         }
         std::fs::rename(&self.temporary, &self.path).context(action)?;

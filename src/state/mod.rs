@@ -25,6 +25,8 @@ use crate::text::units;
 
 const TEMPORARY_PREFIX: &str = ".cctx-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
+/// What SQLite adds to a database's name for its log, the log's index and its rollback journal.
+const SQLITE_SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 #[derive(Debug, Clone)]
 pub struct State {
@@ -189,7 +191,7 @@ fn folder_of(path: &Path) -> &Path {
 /// Renames the damaged store at `path`, with any side files of SQLite's, and returns its new name.
 pub fn set_aside(path: &Path, clock: Clock) -> Result<PathBuf> {
     let kept = path.with_extension(format!("damaged-{}", clock.milliseconds()));
-    for suffix in ["-wal", "-shm", "-journal"] {
+    for suffix in SQLITE_SIDE_FILES {
         // Most stores have none of these.
         let _ = std::fs::rename(side_file(path, suffix), side_file(&kept, suffix));
     }
