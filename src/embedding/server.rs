@@ -14,6 +14,7 @@ use crate::config::EmbeddingBackend;
 use crate::error::{Error, Result};
 use crate::fetch::{self, Call, Cause, Client, Failure};
 use crate::text::budget::clip;
+use crate::text::terminal::flatten;
 use crate::variables::Variables;
 
 const OLLAMA: &str = "http://127.0.0.1:11434";
@@ -214,7 +215,7 @@ impl Server {
         let Some(reason) = ["error", "message", "Message"].iter().find_map(|key| fields[key].as_str()) else {
             return String::new();
         };
-        let mut reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut reason = flatten(reason);
         if let Some(Credentials::Bearer(key) | Credentials::Aws { session_token: Some(key), .. }) =
             &self.settings.credentials
         {

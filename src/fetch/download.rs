@@ -13,6 +13,7 @@ use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::text::budget::clip;
 use crate::text::scrub::Scrubber;
+use crate::text::terminal::flatten;
 
 /// Enough to recognise a format, and all of a small file.
 const FIRST_BYTES: u64 = 16 * 1024;
@@ -119,7 +120,7 @@ fn body(response: &mut Response, scrubber: &Scrubber) -> Result<Vec<u8>> {
     // The status is the error; the body only adds to it.
     let _ = response.read_into(&mut bytes, FIRST_BYTES);
     let text = String::from_utf8_lossy(&bytes);
-    let text = scrubber.text(&text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = flatten(&scrubber.text(&text));
     let reason = if text.is_empty() || text.starts_with('<') {
         String::new()
     } else {

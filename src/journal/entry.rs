@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::text::scrub::HoldsText;
+pub use crate::text::terminal::flatten;
 
 /// The session of entries that belong to the whole project: those that someone recorded or pinned.
 pub const PROJECT: &str = "";
@@ -201,11 +202,6 @@ impl HoldsText for Entry {
 pub fn format_time(at: i64, format: &str) -> String {
     let time = Timestamp::from_millisecond(at).unwrap_or_default();
     TimeZone::UTC.to_datetime(time).strftime(format).to_string()
-}
-
-/// `text` on one line.
-pub fn flatten(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn fingerprint(parts: &[&str]) -> i64 {

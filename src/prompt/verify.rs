@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::pattern;
 use super::protect::{HOLE, Masked};
+use crate::text::terminal::flatten;
 
 /// Words that decide what a sentence demands. A negation counts together with the word it governs.
 static DECISIVE: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,7 +52,7 @@ pub fn keeps_meaning(before: &str, after: &str) -> bool {
 
 fn decisive_words(masked: &str) -> Vec<String> {
     let plain = masked.to_lowercase().replace('’', "'").replace(['*', '_'], "").replace(HOLE, "0");
-    let plain = plain.split_whitespace().collect::<Vec<_>>().join(" ");
+    let plain = flatten(&plain);
     // A frame that holds a negation is no mere courtesy.
     let plain = COURTESY.replace_all(&plain, |frame: &regex::Captures<'_>| {
         let is_negated = DECISIVE.captures_iter(&frame[0]).any(|word| word.name("negation").is_some());

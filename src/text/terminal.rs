@@ -68,7 +68,12 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.split('\n').map(clean_line).collect::<Vec<_>>().join("\n"))
 }
 
-/// `text` with one space for each run of white space or control characters.
+/// `text` with one space for each run of white space.
+pub fn flatten(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// As [`flatten`], and control characters count as white space.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")

@@ -10,6 +10,7 @@ use crate::answer::{self, Answer, Format};
 use crate::env::Env;
 use crate::probe::log::{View, ViewJson};
 use crate::text::budget::{self, Budget, clip};
+use crate::text::terminal::flatten;
 use crate::text::units;
 
 const MAX_LABEL_BYTES: usize = 70;
@@ -126,10 +127,7 @@ impl Report {
         outcomes: impl Iterator<Item = Outcome>,
         interrupt: Option<i32>,
     ) -> Self {
-        let label = |text: &str| {
-            let words: Vec<String> = env.scrubber.text(text).split_whitespace().map(str::to_owned).collect();
-            clip(&words.join(" "), MAX_LABEL_BYTES).into_owned()
-        };
+        let label = |text: &str| clip(&flatten(&env.scrubber.text(text)), MAX_LABEL_BYTES).into_owned();
         let entry = |(step, outcome): (&Step, Outcome)| Entry {
             name: step.name.as_deref().map(label),
             command: label(&step.command),

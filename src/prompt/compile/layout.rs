@@ -8,6 +8,7 @@ use super::check::GAP;
 use super::outline::{Rank, Unit, ancestors, lists};
 use super::{cues, output};
 use crate::prompt::blocks::BlockKind;
+use crate::text::terminal::flatten;
 use crate::text::{shell, tokens};
 
 /// With more sections to point to, one line that explains the gap mark costs less than a command for each.
@@ -330,7 +331,7 @@ impl<'a> Layout<'a> {
 /// Equal for two wordings that differ only in case, emphasis, spacing or the final stop. Code is exact.
 pub fn duplicate_key(text: &str) -> String {
     let fold = |(at, part): (usize, &str)| match at % 2 {
-        0 => part.to_lowercase().replace('*', "").split_whitespace().collect::<Vec<_>>().join(" "),
+        0 => flatten(&part.to_lowercase().replace('*', "")),
         _ => format!("`{part}`"),
     };
     text.trim_end().trim_end_matches(['.', '!']).split('`').enumerate().map(fold).collect()

@@ -20,6 +20,7 @@ use super::model::{self, Column, Irregularity, Remarks, Row, Value, Visit};
 use crate::error::{Error, Result};
 use crate::text::budget::clip;
 use crate::text::scrub::Scrubber;
+use crate::text::terminal::flatten;
 use crate::text::units;
 
 const TOTAL_WORDS: [&str; 11] =
@@ -195,9 +196,7 @@ fn names(header: Option<&Record<'_>>, body: &[Record<'_>], sample: &Sample<'_>) 
         let first = body.first().filter(|_| sample.delimiter.is_some());
         return vec![String::new(); first.map_or(widest, |first| first.fields.len())];
     };
-    let name = |field: &Field<'_>| {
-        field.unescaped(&mut String::new()).split_whitespace().collect::<Vec<_>>().join(" ")
-    };
+    let name = |field: &Field<'_>| flatten(field.unescaped(&mut String::new()));
     let mut names: Vec<String> = header.fields.iter().map(name).collect();
     if sample.delimiter.is_none() {
         names.resize(names.len().max(widest), String::new());
