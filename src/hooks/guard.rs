@@ -10,6 +10,7 @@ use crate::env::{self, Env};
 use crate::error::Result;
 use crate::policy::{HOOK_REFUSAL, Policy};
 use crate::text::budget::clip;
+use crate::text::json::items;
 use crate::transcript::{Action, Call, Text};
 use crate::variables::Variables;
 
@@ -53,8 +54,7 @@ fn check(policy: &Policy, payload: &Payload<'_>, cwd: &Path) -> Result<()> {
     if let Some(command) = input["command"].as_str().filter(|_| tool == WATCHING_TOOL) {
         policy.check_command(command, cwd)?;
     }
-    let values = PATH_KEYS.iter().map(|key| &input[key]);
-    let paths = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let paths = PATH_KEYS.iter().flat_map(|key| items(&input[key]));
     let mut named = paths.filter_map(Value::as_str).filter(|path| !path.starts_with('!'));
     named.try_for_each(|path| policy.check_path(path, cwd))
 }

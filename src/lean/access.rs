@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::sources::file_name;
+use crate::text::json::strings_in;
 use crate::text::shell::{self, Command};
 use crate::transcript::Action;
 
@@ -140,15 +141,6 @@ fn catted(command: &Command) -> Option<WholeRead> {
 /// By the name alone: the lines that were shown or lost then tell whether it is the same file.
 fn names(given: &[String], path: &str) -> bool {
     given.iter().any(|given| file_name(given) == file_name(path))
-}
-
-pub(super) fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
-        _ => Vec::new(),
-    }
 }
 
 /// The number that a client or a command put before `line`, and the rest.

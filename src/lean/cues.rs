@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::access::strings_in;
 use super::weights::{HALF_LIFE_CUES, MAX_CUE_BYTES, PLACE_CUES, RECENT_CUES, REQUEST_WEIGHT, RESULT_WEIGHT};
+use crate::text::json::strings_in;
 use crate::text::words::{parts, words};
 use crate::transcript::{Event, EventKind, Role};
 

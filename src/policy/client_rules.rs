@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::codex_rules;
 use super::commands::{CommandRule, DenyList, Test};
 use super::paths::{Access, PathList};
-use super::rule::{Source, items};
+use super::rule::Source;
 use crate::clients::{Client, DenyRules, DenySyntax, Scope, settings};
 use crate::env::Env;
 use crate::text::decode;
+use crate::text::json::items;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// It names a file of settings that come after the user's and before the project's.

@@ -24,9 +24,10 @@ pub use self::limits::{Limit, Limits};
 use self::named_files::Places;
 use self::paths::{Access, PathList};
 pub use self::rule::{BATCH_REFUSAL, HOOK_REFUSAL, is_refusal};
-use self::rule::{Rule, Source, items};
+use self::rule::{Rule, Source};
 use crate::env::{self, Env};
 use crate::error::Result;
+use crate::text::json::items;
 use crate::text::units;
 use crate::{config, platform};
 

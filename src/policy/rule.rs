@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::Path;
 
-use serde_json::Value;
-
 use crate::error::Error;
 use crate::text::budget::clip;
 use crate::text::terminal;
@@ -63,15 +61,6 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` ({})", quoted(&self.text), self.source.0)
-    }
-}
-
-/// The items of a setting that is a list, or a single item, or unset.
-pub fn items(setting: &Value) -> &[Value] {
-    match setting {
-        Value::Array(items) => items,
-        Value::Null => &[],
-        item => std::slice::from_ref(item),
     }
 }
 

@@ -5,6 +5,7 @@ pub mod budget;
 pub mod decode;
 pub mod escapes;
 pub mod failure;
+pub mod json;
 pub mod letters;
 pub mod lines;
 pub mod number;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::folders::{ancestors, folder_of, join};
 use crate::index::symbols::{FileId, View};
+use crate::text::json::strings_in;
 
 const MAX_MANIFESTS: usize = 2000;
 
@@ -108,21 +109,12 @@ impl Manifests {
         for (pattern, targets) in
             [&options["paths"], &settings["imports"]].into_iter().filter_map(Value::as_object).flatten()
         {
+            // A target is a path, a list of them, or a table of them by condition.
             self.aliases.extend(strings_in(targets).into_iter().map(|target| Alias {
                 folder: folder.to_owned(),
                 pattern: pattern.clone(),
                 target: join(&base, target),
             }));
         }
-    }
-}
-
-/// A target is a path, a list of them, or a table of them by condition.
-fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
-        Value::Object(entries) => entries.values().flat_map(strings_in).collect(),
-        _ => Vec::new(),
     }
 }
