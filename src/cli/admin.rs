@@ -1,15 +1,13 @@
 //! `register`, `ping` and `daemon`: what only the user at the command line may do.
 
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::answer::{self, Answer};
+use super::notice::Notice;
 use crate::daemon::{Daemon, Info};
 use crate::env::Env;
 use crate::error::Result;
 use crate::index::coverage::{self, Coverage};
 use crate::index::registry::{self, Registration};
-use crate::text::budget::Budget;
 use crate::text::units;
 
 #[derive(clap::Args, Debug)]
@@ -26,13 +24,6 @@ pub struct RegisterArgs {
     /// Forget the registration
     #[arg(long, conflicts_with_all = ["include", "exclude", "paths"])]
     remove: bool,
-}
-
-/// One line and its JSON form.
-pub struct Notice {
-    text: String,
-    json: Value,
-    is_negative: bool,
 }
 
 #[derive(Serialize)]
@@ -59,11 +50,7 @@ pub fn register(env: &Env, args: &RegisterArgs) -> Result<Notice> {
     if args.remove {
         let was_registered = registry::replace(&env.state, env.clock, &env.root, None)?;
         let text = format!("{root} {} registered", if was_registered { "is no longer" } else { "was not" });
-        return Ok(Notice {
-            text,
-            json: answer::to_json(&Removal { removed: was_registered }),
-            is_negative: !was_registered,
-        });
+        return Ok(Notice::new(text, &Removal { removed: was_registered }).negative_if(!was_registered));
     }
     coverage::check_root(&env.root, env.home.as_deref())?;
     let only = args
@@ -90,7 +77,7 @@ pub fn register(env: &Env, args: &RegisterArgs) -> Result<Notice> {
     registry::replace(&env.state, env.clock, &env.root, Some(registration.clone()))?;
     let text =
         registration.changes().fold(format!("registered {root}"), |text, change| text + "; " + &change);
-    Ok(Notice { text, json: answer::to_json(&registration), is_negative: false })
+    Ok(Notice::new(text, &registration))
 }
 
 pub fn ping(env: &Env) -> Result<Notice> {
@@ -105,37 +92,18 @@ pub fn stop_daemon(env: &Env) -> Result<Notice> {
     let pid = Daemon::new(&env.state).stop()?.map(|info| info.pid);
     let text = pid
         .map_or_else(|| "no daemon was running".to_owned(), |pid| format!("stopped the daemon, pid {pid}"));
-    Ok(Notice { text, json: answer::to_json(&Stop { stopped: pid.is_some(), pid }), is_negative: false })
+    Ok(Notice::new(text, &Stop { stopped: pid.is_some(), pid }))
 }
 
 fn describe(info: Option<Info>) -> Notice {
     let Some(info) = info else {
-        let text = "no daemon is running; a code tool starts one when it is needed".to_owned();
-        return Notice {
-            text,
-            json: answer::to_json(&Ping { info: None, running: false }),
-            is_negative: true,
-        };
+        let text = "no daemon is running; a code tool starts one when it is needed";
+        return Notice::new(text, &Ping { info: None, running: false }).negative_if(true);
     };
     let uptime = units::duration(std::time::Duration::from_secs(info.uptime_seconds));
     let heap = info.heap_bytes.map(|bytes| format!(", {} of heap", units::bytes(bytes))).unwrap_or_default();
     let loaded = units::count(info.workspaces, "workspace");
     let text =
         format!("daemon {} is running: pid {}, up {uptime}, {loaded} loaded{heap}", info.version, info.pid);
-    let json = answer::to_json(&Ping { info: Some(info), running: true });
-    Notice { text, json, is_negative: false }
-}
-
-impl Answer for Notice {
-    fn text(&self, _budget: Budget) -> String {
-        self.text.clone()
-    }
-
-    fn json(&self, _budget: Budget) -> Value {
-        self.json.clone()
-    }
-
-    fn status(&self) -> u8 {
-        u8::from(self.is_negative)
-    }
+    Notice::new(text, &Ping { info: Some(info), running: true })
 }

@@ -2,6 +2,7 @@
 
 use clap::{Subcommand, ValueEnum};
 
+use super::notice::Notice;
 use super::options::Options;
 use super::{admin, install};
 use crate::answer::Output;
@@ -60,7 +61,7 @@ pub enum DaemonAction {
 
 pub fn run(command: Code, options: &Options) -> Result<Output> {
     let env = options.env()?;
-    let notice = |notice: Result<admin::Notice>| options.render(&notice?, Budget::CODE);
+    let notice = |notice: Result<Notice>| options.render(&notice?, Budget::CODE);
     match command {
         Code::Mcp { compact } => {
             let settings = mcp::Settings {

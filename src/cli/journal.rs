@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
-use serde_json::Value;
 
+use super::notice::Notice;
 use super::options::Options;
-use crate::answer::{Answer, Output, to_json};
+use crate::answer::Output;
 use crate::clients::Client;
 use crate::error::{Error, Result};
 use crate::install;
@@ -129,13 +129,13 @@ pub fn run(command: JournalCommand, options: &Options) -> Result<Output> {
 }
 
 fn answer(journal: &Journal<'_>, command: JournalCommand, options: &Options) -> Result<Output> {
-    let done = |text: String, json: Value| options.render(&Done { text, json }, Budget::PROBE);
+    let done = |notice: Notice| options.render(&notice, Budget::PROBE);
     match command {
         JournalCommand::Record { text, summary, kind, pin, supersedes } => {
             let summary = summary.unwrap_or_else(|| text.join(" "));
             let entry = journal.record(&Record { summary: &summary, kind, pin, supersedes })?;
             let replaced = supersedes.map(|old| format!(" in place of #{old}")).unwrap_or_default();
-            done(format!("recorded #{}{replaced}", entry.id), to_json(&entry.json()))
+            done(Notice::new(format!("recorded #{}{replaced}", entry.id), &entry.json()))
         }
         JournalCommand::Resume { query, session } => {
             let state = journal.resume_for_caller(session.as_deref(), query.as_deref())?;
@@ -150,10 +150,8 @@ fn answer(journal: &Journal<'_>, command: JournalCommand, options: &Options) -> 
         JournalCommand::Pin(Id { id }) | JournalCommand::Unpin(Id { id }) => {
             let pinned = matches!(command, JournalCommand::Pin(_));
             journal.set_pinned(id, pinned)?;
-            done(
-                format!("{} #{id}", if pinned { "pinned" } else { "unpinned" }),
-                to_json(&Pinned { id, pinned }),
-            )
+            let verb = if pinned { "pinned" } else { "unpinned" };
+            done(Notice::new(format!("{verb} #{id}"), &Pinned { id, pinned }))
         }
         JournalCommand::Forget(Id { id }) => {
             let erased = journal.forget(id)?;
@@ -162,7 +160,7 @@ fn answer(journal: &Journal<'_>, command: JournalCommand, options: &Options) -> 
             } else {
                 String::new()
             };
-            done(format!("forgot #{id}{others}"), to_json(&Forgotten { id, erased }))
+            done(Notice::new(format!("forgot #{id}{others}"), &Forgotten { id, erased }))
         }
         JournalCommand::Import { transcripts } => {
             let imported = journal.import(&transcripts)?;
@@ -209,20 +207,4 @@ struct Pinned {
 struct Forgotten {
     id: i64,
     erased: usize,
-}
-
-/// The receipt for a change.
-struct Done {
-    text: String,
-    json: Value,
-}
-
-impl Answer for Done {
-    fn text(&self, _budget: Budget) -> String {
-        self.text.clone()
-    }
-
-    fn json(&self, _budget: Budget) -> Value {
-        self.json.clone()
-    }
 }

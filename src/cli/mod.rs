@@ -8,6 +8,7 @@ mod install;
 mod journal;
 mod lsp;
 mod manual;
+mod notice;
 mod options;
 mod probe;
 mod prompt;
