@@ -30,6 +30,16 @@ pub struct Event {
     pub reads_reply: bool,
 }
 
+impl Event {
+    /// Whether a payload means this event by `name`. `PreCompact`, `preCompact` and `pre_compact` are one.
+    pub fn is_called(&self, name: &str) -> bool {
+        fn letters(name: &str) -> impl Iterator<Item = char> {
+            name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase())
+        }
+        letters(self.name).eq(letters(name.trim_start_matches("event.")))
+    }
+}
+
 pub struct Guard {
     /// They fire before a tool runs. `install` hooks them only where there is a policy.
     pub events: &'static [Event],

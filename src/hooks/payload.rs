@@ -48,7 +48,7 @@ impl<'j> Payload<'j> {
             .map(Client::profile)
             .flat_map(|profile| [profile.events, profile.guard.events, profile.payload.other_events])
             .flatten()
-            .find(|known| letters(known.name).eq(letters(name.trim_start_matches("event."))))?;
+            .find(|known| known.is_called(name))?;
         Some(Self {
             client,
             event: name.to_owned(),
@@ -210,11 +210,6 @@ impl<'j> Payload<'j> {
 /// Clients imitate each other and change their spelling between releases, so the other rows are tried too.
 fn sender_first(sender: Client) -> impl Iterator<Item = Client> {
     [sender].into_iter().chain(Client::all().filter(move |client| *client != sender))
-}
-
-/// `PreCompact`, `preCompact` and `pre_compact` are one event.
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase())
 }
 
 fn values(sender: Client, json: &Value, column: Column) -> impl Iterator<Item = &Value> {

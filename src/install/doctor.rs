@@ -11,7 +11,7 @@ use super::placement::{self, Obstacle, Placement};
 use super::site::{Site, found_clients};
 use super::{obstacles, plugin, trust};
 use crate::answer::{self, Answer};
-use crate::clients::{Client, Scope};
+use crate::clients::{Client, Event, Scope};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::journal::{self, Filter, Firing, Journal};
@@ -225,12 +225,11 @@ impl Checkup {
 
     fn client(&mut self, client: Client, installations: &[&Installation<'_>], firings: &[Firing], now: i64) {
         let profile = client.profile();
-        let last = |event: &str| {
-            let is_it =
-                |firing: &&Firing| firing.client == profile.name && letters(&firing.event) == letters(event);
+        let last = |event: &Event| {
+            let is_it = |firing: &&Firing| firing.client == profile.name && event.is_called(&firing.event);
             firings.iter().filter(is_it).map(|firing| firing.at).max()
         };
-        let has_fired = profile.events.iter().any(|event| last(event.name).is_some());
+        let has_fired = profile.events.iter().any(|event| last(event).is_some());
         let mut has_todo = false;
         for installation in installations {
             self.files(installation, client);
@@ -274,7 +273,7 @@ impl Checkup {
             );
         }
         let times = profile.events.iter().map(|event| {
-            format!("{} {}", event.name, last(event.name).map_or("never".to_owned(), |at| ago(at, now)))
+            format!("{} {}", event.name, last(event).map_or("never".to_owned(), |at| ago(at, now)))
         });
         if has_fired {
             self.ok(profile.name, format!("last fired: {}", times.collect::<Vec<_>>().join(", ")));
@@ -354,11 +353,6 @@ impl Checkup {
     fn problems(&self) -> usize {
         self.0.iter().filter(|finding| finding.level == Level::Problem).count()
     }
-}
-
-/// Clients spell one event in several ways.
-fn letters(event: &str) -> String {
-    event.to_ascii_lowercase().replace('_', "")
 }
 
 fn ago(at: i64, now: i64) -> String {
