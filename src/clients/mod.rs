@@ -28,7 +28,7 @@ pub use self::profile::{
     ReplaceForm, Restore, RuleForm, Scope, TranscriptFormat, Trust, TrustRecord, Variable, WindowsShell,
 };
 pub use self::table::Client;
-use crate::env::Env;
+use crate::env::{self, Env};
 use crate::platform;
 use crate::variables::Variables;
 
@@ -80,6 +80,12 @@ impl Client {
         names.find_map(|name| variables.text(name).filter(|id| !id.is_empty()))
     }
 
+    /// The root of the project in which the client was started, if any client says.
+    pub fn stated_root(variables: Variables) -> Option<PathBuf> {
+        let folder = Self::all().find_map(|client| variables.path(client.profile().project_variable?))?;
+        env::enclosing_root(&folder).ok()
+    }
+
     /// Whether `name` is a hidden folder that some client keeps for itself, in a project or in the home folder.
     pub fn owns_folder(name: &str) -> bool {
         const SHARED_FOLDERS: [&str; 2] = [".config", ".github"];
@@ -127,6 +133,11 @@ impl Client {
             (Place::Home(name) | Place::OwnIfMoved(name), _) => Some(env.home.as_ref()?.join(name)),
         };
         places.iter().filter_map(path).collect()
+    }
+
+    /// The paths of `places` in the project of `env`, and then the user's.
+    pub fn paths_in_both_scopes(self, places: &[Place], env: &Env) -> Vec<PathBuf> {
+        [Scope::Project, Scope::User].map(|scope| self.paths(places, scope, &env.root, env)).concat()
     }
 }
 

@@ -64,15 +64,14 @@ impl<'a> Runner<'a> {
         timeout: Duration,
     ) -> Result<Self> {
         let client = program.client;
-        let files = [Scope::Project, Scope::User]
-            .map(|scope| client.paths(client.profile().settings_files, scope, &env.root, env));
+        let files = client.paths_in_both_scopes(client.profile().settings_files, env);
         Ok(Self {
             env,
             program,
             model,
             timeout,
             is_trusted: install::trusts_project(env, client),
-            settings: files.iter().flatten().map(|file| settings::read(file)).collect(),
+            settings: files.iter().map(|file| settings::read(file)).collect(),
             interrupt: Interrupt::listen().context(|| "cannot listen for signals")?,
         })
     }

@@ -218,10 +218,9 @@ impl<'a> Session<'a> {
         if let Some(reason) = self.commit.as_ref().err().filter(|reason| !reason.is_empty()) {
             (self.tell)(&format!("the cache is not used: {reason}"));
         }
-        let files = |scope| client.paths(client.profile().mcp_files, scope, &self.env.root, self.env);
-        let files = [Scope::Project, Scope::User].into_iter().flat_map(files);
+        let files = client.paths_in_both_scopes(client.profile().mcp_files, self.env);
         if let Some(pointer) = self.program.form.installed_server
-            && files.map(|file| settings::read(&file)).all(|file| file.pointer(pointer).is_none())
+            && files.iter().all(|file| settings::read(file).pointer(pointer).is_none())
         {
             (self.tell)(&format!("{title} has cctx's tools only after `cctx install --target {client}`"));
         }
@@ -288,9 +287,8 @@ fn evidence_hash(env: &Env) -> String {
 /// Only the client knows how its settings choose a model, so any change to them counts as a new one.
 fn model_hash(env: &Env, program: &Program, named: Option<&str>) -> String {
     let Program { client, form, .. } = program;
-    let settings = |scope| client.paths(client.profile().settings_files, scope, &env.root, env);
     let in_home = form.model_files.iter().filter_map(|file| Some(env.home.as_ref()?.join(file)));
-    let files = [Scope::Project, Scope::User].into_iter().flat_map(settings).chain(in_home);
+    let files = client.paths_in_both_scopes(client.profile().settings_files, env).into_iter().chain(in_home);
     let contents = files.map(|file| decode::read_file(&file, MAX_SETTINGS_BYTES).unwrap_or_default());
     let variables = form.model_variables.iter().map(|name| env.variables.text(name).unwrap_or_default());
     cache::key([named.unwrap_or_default().to_owned()].into_iter().chain(variables).chain(contents))

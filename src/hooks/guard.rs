@@ -27,9 +27,7 @@ pub fn refusal(payload: &Payload<'_>, root: Option<&Path>) -> Option<String> {
     let cwd = payload.cwd().map(Path::to_owned).or_else(|| std::env::current_dir().ok())?;
     // The agent may have left the project, or deleted the folder that it is in.
     let around = root.unwrap_or(&cwd).ancestors().find_map(|folder| env::enclosing_root(folder).ok());
-    let stated = Client::all().find_map(|client| Variables::Process.path(client.profile().project_variable?));
-    let mut roots: Vec<PathBuf> = around.into_iter().collect();
-    roots.extend(stated.and_then(|folder| env::enclosing_root(&folder).ok()));
+    let mut roots: Vec<PathBuf> = around.into_iter().chain(Client::stated_root(Variables::Process)).collect();
     roots.dedup();
     let (root, error) =
         roots.iter().find_map(|root| Some((root, check(&Policy::load(root), payload, &cwd).err()?)))?;

@@ -107,7 +107,7 @@ fn answer(invocation: &Invocation, json: &Value) -> Result<Option<Value>> {
     if is_only_for_folding && call.as_ref().is_some_and(|call| !call.may_act(&env::state())) {
         return Ok(None);
     }
-    let root = invocation.root.clone().or_else(|| project_of(payload.cwd()?, Variables::Process));
+    let root = invocation.root.clone().or_else(|| project_of(payload.cwd()?));
     let env = Env { session: Some(payload.session()), ..Env::discover(root.as_deref())? };
     if invocation.event.as_deref() == Some(MODULE_EVENT) {
         return Ok(large_output::of_failure(&env, &payload)?.map(|digest| json!({ "digest": digest })));
@@ -154,10 +154,9 @@ fn or_logged<T>(env: &Env, result: Result<T>) -> Option<T> {
 }
 
 /// Outside Git nothing marks the root of a folder that the agent has entered, but the client may say.
-fn project_of(cwd: &Path, variables: Variables) -> Option<PathBuf> {
+fn project_of(cwd: &Path) -> Option<PathBuf> {
     let root = env::enclosing_root(cwd).ok()?;
-    let named = Client::all().find_map(|client| variables.path(client.profile().project_variable?));
-    let stated = named.and_then(|folder| env::enclosing_root(&folder).ok());
+    let stated = Client::stated_root(Variables::Process);
     Some(stated.filter(|stated| root.starts_with(stated) && !root.join(".git").exists()).unwrap_or(root))
 }
 

@@ -1,7 +1,7 @@
 //! A subagent starts with none of its parent's context, and often without the instruction files.
 
 use super::payload::Payload;
-use crate::clients::{Client, Scope};
+use crate::clients::Client;
 use crate::env::Env;
 use crate::error::Result;
 use crate::journal::Journal;
@@ -15,11 +15,9 @@ pub fn briefing(
     hooked_by: Client,
 ) -> Result<Option<String>> {
     let sender = payload.client;
-    let own_files = |scope| sender.paths(sender.profile().hook_files, scope, &env.root, env);
+    let own_files = || sender.paths_in_both_scopes(sender.profile().hook_files, env);
     // A client that also runs another's hooks would get it twice.
-    if sender != hooked_by
-        && [Scope::Project, Scope::User].into_iter().flat_map(own_files).any(|file| file.is_file())
-    {
+    if sender != hooked_by && own_files().iter().any(|file| file.is_file()) {
         return Ok(None);
     }
     let constraints = journal.resume_for_subagent(&payload.session())?.block().unwrap_or_default();
