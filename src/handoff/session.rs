@@ -50,8 +50,10 @@ pub struct Session<'a> {
     wanted: Wanted,
     model: Option<String>,
     timeout: Duration,
-    /// The commit of a clean tree, or why the cache is not used.
-    commit: Result<String, &'static str>,
+    /// The commit of a clean tree, if the cache is used.
+    commit: Option<String>,
+    /// Why there is none, unless the user turned the cache off.
+    why_uncached: Option<&'static str>,
     /// A hash of all that decides which model answers.
     model_hash: String,
     /// A hash of all that decides the evidence, beside the commit and the question.
@@ -88,7 +90,7 @@ impl<'a> Session<'a> {
         let program = Program::find(choices.client, env)?;
         let (version, commit, files) = std::thread::scope(|scope| {
             let version = scope.spawn(|| program.version(env, choices.timeout));
-            let commit = scope.spawn(|| if choices.uses_cache { clean_commit(&env.root) } else { Err("") });
+            let commit = scope.spawn(|| choices.uses_cache.then(|| clean_commit(&env.root)));
             let files = Files::new(env);
             (joined(version), joined(commit), files)
         });
@@ -110,7 +112,8 @@ impl<'a> Session<'a> {
             wanted,
             model,
             timeout: choices.timeout,
-            commit,
+            why_uncached: commit.clone().and_then(Result::err),
+            commit: commit.and_then(Result::ok),
             server: around.server,
             tell: around.tell,
             is_announced: OnceLock::new(),
@@ -145,10 +148,10 @@ impl<'a> Session<'a> {
         let seen = Evidence { code_hash: self.files.check(seen.clone()).code_hash(), places: seen };
         let prompt = prompt(self.wanted, &question.text, Some(evidence));
         let outcome = self.hand_off(runner, &prompt, Some(self.server))?;
-        if let Some((key, commit)) = self.key(question).zip(self.commit.as_ref().ok())
+        if let Some((key, commit)) = self.key(question).zip(self.commit.as_ref())
             && outcome.checked.is_verified()
             // The files may have changed while the client read them.
-            && clean_commit(&self.env.root) == self.commit
+            && clean_commit(&self.env.root).as_ref() == Ok(commit)
         {
             let entry = Entry {
                 at: self.env.clock.milliseconds(),
@@ -215,7 +218,7 @@ impl<'a> Session<'a> {
         let (title, client) = (self.program.title(), self.program.client);
         let model = self.model.as_deref().unwrap_or("its default model");
         (self.tell)(&format!("asking {title} ({model}), read-only; this spends your credit"));
-        if let Some(reason) = self.commit.as_ref().err().filter(|reason| !reason.is_empty()) {
+        if let Some(reason) = self.why_uncached {
             (self.tell)(&format!("the cache is not used: {reason}"));
         }
         let files = client.paths_in_both_scopes(client.profile().mcp_files, self.env);
@@ -227,7 +230,7 @@ impl<'a> Session<'a> {
     }
 
     fn key(&self, question: &Question) -> Option<String> {
-        let (root, commit) = (self.env.root.to_string_lossy(), self.commit.as_ref().ok()?);
+        let (root, commit) = (self.env.root.to_string_lossy(), self.commit.as_ref()?);
         let client = self.program.client.name();
         // Where the commit does not decide the evidence, only the evidence itself tells that it is the same.
         let evidence = if self.files.coverage.is_widened() { self.evidence(question).ok()? } else { "" };
