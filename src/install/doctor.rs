@@ -136,7 +136,7 @@ impl Checkup {
     }
 
     fn binary(&mut self) {
-        let own = std::env::current_exe().and_then(|path| platform::canonical(&path)).ok();
+        let own = platform::own_file().ok();
         match platform::find_program("cctx") {
             None => self.note(
                 Level::Problem,

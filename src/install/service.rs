@@ -26,8 +26,7 @@ pub enum Manager {
 /// Without `manager`, for the one of this system.
 pub fn install(env: &Env, manager: Option<Manager>) -> Result<Report> {
     let manager = chosen(manager)?;
-    let own = std::env::current_exe().and_then(|path| platform::canonical(&path));
-    let own = own.context(|| "cannot find this program's file")?;
+    let own = platform::own_file().context(|| "cannot find this program's file")?;
     // A package manager's link outlives the version that it leads to.
     let is_this =
         |path: &PathBuf| path.is_absolute() && platform::canonical(path).is_ok_and(|real| real == own);

@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// One of the system's own folders, which are looked up before there is an `Env`. An empty variable counts as unset.
 pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
@@ -131,6 +131,18 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     let plain =
         path.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
     Ok(plain.map(PathBuf::from).unwrap_or(path))
+}
+
+/// `path` with each `..` applied to the name before it, whatever links that holds.
+pub fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 /// The path that a shell means by `word`. Git Bash writes the drive `C:` as `/c`.

@@ -16,6 +16,11 @@ pub fn program_file(name: &str) -> String {
     format!("{name}{}", std::env::consts::EXE_SUFFIX)
 }
 
+/// The file of this very program, with links followed.
+pub fn own_file() -> io::Result<std::path::PathBuf> {
+    super::files::canonical(&std::env::current_exe()?)
+}
+
 /// The targets whose builds run where this one does, the nearest first.
 pub fn release_targets() -> Vec<String> {
     let systems: &[&str] = match std::env::consts::OS {

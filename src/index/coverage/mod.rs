@@ -229,13 +229,7 @@ pub fn relative_path(root: &Path, cwd: &Path, given: &str) -> Result<String> {
     let is_dotted = matches!(path.components().next(), Some(Component::CurDir | Component::ParentDir));
     let is_from_cwd =
         cwd.starts_with(root) && (is_dotted || (!root.join(path).exists() && cwd.join(path).exists()));
-    let mut absolute = PathBuf::new();
-    for component in if is_from_cwd { cwd } else { root }.join(path).components() {
-        match component {
-            Component::ParentDir => drop(absolute.pop()),
-            other => absolute.push(other),
-        }
-    }
+    let absolute = platform::without_parent_steps(&if is_from_cwd { cwd } else { root }.join(path));
     // The root may be spelled through a symlink, as /tmp is on macOS.
     let is_root = |ancestor: &&Path| platform::canonical(ancestor).is_ok_and(|real| real == root);
     let inside = absolute.strip_prefix(root).ok().or_else(|| {

@@ -34,8 +34,7 @@ pub struct Outcome {
 
 /// `from` takes the place of the release address.
 pub fn upgrade(env: &Env, from: Option<&str>, only_check: bool) -> Result<Outcome> {
-    let program = std::env::current_exe().and_then(|path| platform::canonical(&path));
-    let program = program.context(|| "cannot find this program's file")?;
+    let program = platform::own_file().context(|| "cannot find this program's file")?;
     let manager = manager::of(&program);
     if let Some(manager) = manager.filter(|_| !only_check) {
         return Err(Error::user(format!("{} belongs to {manager}, so it was left alone", program.display()))

@@ -1,19 +1,13 @@
 //! Paths and commands as the journal keeps them: from the project's root.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use crate::platform;
 use crate::text::shell;
 
 /// Relative to `root` where it lies inside, even by way of a link. Empty for the root itself.
 pub fn in_project(root: &Path, path: &Path) -> String {
-    let mut absolute = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(absolute.pop()),
-            other => absolute.push(other),
-        }
-    }
+    let mut absolute = platform::without_parent_steps(path);
     if !absolute.starts_with(root) && absolute.has_root() {
         absolute = platform::canonical(&absolute).unwrap_or(absolute);
     }
