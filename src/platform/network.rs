@@ -2,22 +2,21 @@
 
 use std::path::Path;
 
-/// NFS, SMB, CIFS, SMB2, AFS (two kinds), Ceph, Lustre, GPFS, BeeGFS, 9P and VirtualBox's shared folders, by the
-/// numbers that `statfs` gives them.
+/// By the numbers that `statfs` gives them.
 #[cfg(target_os = "linux")]
-const NETWORK_SYSTEMS: [u32; 12] = [
-    0x6969,
-    0x517b,
-    0xff53_4d42,
-    0xfe53_4d42,
-    0x5346_414f,
-    0x6b41_4653,
-    0x00c3_6400,
-    0x0bd0_0bd0,
-    0x4750_4653,
-    0x1983_0326,
-    0x0102_1997,
-    0x786f_4256,
+pub(super) const NETWORK_SYSTEMS: [u32; 12] = [
+    0x6969,      // NFS
+    0x517b,      // SMB
+    0xff53_4d42, // CIFS
+    0xfe53_4d42, // SMB2
+    0x5346_414f, // OpenAFS
+    0x6b41_4653, // The kernel's AFS
+    0x00c3_6400, // Ceph
+    0x0bd0_0bd0, // Lustre
+    0x4750_4653, // GPFS
+    0x1983_0326, // BeeGFS
+    0x0102_1997, // 9P
+    0x786f_4256, // VirtualBox's shared folders
 ];
 
 #[cfg(target_os = "linux")]

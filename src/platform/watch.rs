@@ -32,20 +32,10 @@ mod imp {
     use rustix::io::Errno;
 
     use super::{Change, WatchId};
+    use crate::platform::network::NETWORK_SYSTEMS;
 
-    /// NFS, SMB, CIFS, SMB2, FUSE, 9P, Ceph, AFS, Lustre and VirtualBox: another machine's writes raise no event.
-    const SHARED_FILE_SYSTEMS: [u32; 10] = [
-        0x6969,
-        0x517b,
-        0xff53_4d42,
-        0xfe53_4d42,
-        0x6573_5546,
-        0x0102_1997,
-        0x00c3_6400,
-        0x5346_414f,
-        0x0bd0_0bd0,
-        0x786f_4256,
-    ];
+    /// Its number in `statfs`. It often stands for another machine's files.
+    const FUSE: u32 = 0x6573_5546;
 
     #[derive(Debug)]
     pub struct Watcher(OwnedFd);
@@ -57,7 +47,9 @@ mod imp {
 
         /// Watches the entries of `folder`. A folder that is already watched keeps its id.
         pub fn add(&self, folder: &Path) -> io::Result<WatchId> {
-            if SHARED_FILE_SYSTEMS.contains(&(rustix::fs::statfs(folder)?.f_type as u32)) {
+            // Another machine's writes raise no event.
+            let system = rustix::fs::statfs(folder)?.f_type as u32;
+            if system == FUSE || NETWORK_SYSTEMS.contains(&system) {
                 return Err(io::ErrorKind::Unsupported.into());
             }
             let writes = WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CLOSE_WRITE;
