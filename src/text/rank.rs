@@ -72,6 +72,14 @@ pub struct Candidate {
     evidence: Box<[u8]>,
 }
 
+impl Candidate {
+    /// How much of the query's words it holds, the rare ones counting most. Their evidence starts at `split`.
+    fn coverage(&self, split: usize, rarities: &[f32]) -> f32 {
+        let amounts = self.evidence[split..].iter().zip(&rarities[split..]);
+        amounts.map(|(amount, rarity)| f32::from(*amount) * rarity).sum()
+    }
+}
+
 pub struct Ranker {
     /// Each side of `a|b`, lower-cased.
     phrases: Vec<String>,
@@ -176,11 +184,7 @@ impl Ranker {
     /// Forgets the documents that hold much less of the query than the best one. Either side of `a|b` is enough.
     pub fn drop_weak(&mut self) {
         let rarities = self.rarities();
-        let split = self.terms.len();
-        let coverage = |candidate: &Candidate| -> f32 {
-            let amounts = candidate.evidence[split..].iter().zip(&rarities[split..]);
-            amounts.map(|(amount, rarity)| f32::from(*amount) * rarity).sum()
-        };
+        let coverage = |candidate: &Candidate| candidate.coverage(self.terms.len(), &rarities);
         let best = self.candidates.iter().map(|(_, candidate)| coverage(candidate)).fold(0.0, f32::max);
         if self.phrases.len() == 1 && self.words.len() > 1 {
             self.candidates.retain(|(_, candidate)| {
@@ -207,9 +211,7 @@ impl Ranker {
             counts.zip(&rarities).map(|(count, rarity)| rarity * BM25.occurrences(count, length)).sum()
         });
         let likeness = self.ranking(|candidate| {
-            let amounts = candidate.evidence[split..].iter().zip(&rarities[split..]);
-            let score: f32 = amounts.map(|(amount, rarity)| f32::from(*amount) * rarity).sum();
-            score * (1.0 + SHORTNESS_BONUS / (1.0 + candidate.length as f32))
+            candidate.coverage(split, &rarities) * (1.0 + SHORTNESS_BONUS / (1.0 + candidate.length as f32))
         });
         let phrase =
             self.ranking(|candidate| f32::from(candidate.has_phrase) / (1.0 + candidate.length as f32));
