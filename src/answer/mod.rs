@@ -10,6 +10,8 @@ use crate::text::budget::{self, Budget};
 
 /// The exit status of an error. An answer has 0, and a negative one 1.
 pub const ERROR_STATUS: u8 = 2;
+/// As in a shell, the status after a signal is this plus the signal's number.
+pub const SIGNAL_STATUS: i32 = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {

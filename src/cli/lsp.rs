@@ -260,6 +260,6 @@ impl Answer for Enrichment {
 
     fn status(&self) -> u8 {
         let is_partial = self.runs.iter().any(|run| run.stopped.is_some());
-        self.signal.map_or(u8::from(is_partial), |signal| 128 + signal as u8)
+        self.signal.map_or(u8::from(is_partial), |signal| (answer::SIGNAL_STATUS + signal) as u8)
     }
 }

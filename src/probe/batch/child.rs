@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::step::Invocation;
+use crate::answer::SIGNAL_STATUS;
 use crate::platform::{self, Interrupt};
 use crate::probe::spool::Draft;
 use crate::text::decode::Decoder;
@@ -17,6 +18,10 @@ use crate::text::scrub::Scrubber;
 /// How long processes get to say their last words: after the command's own end, and after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
 const MAX_POLL: Duration = Duration::from_millis(20);
+/// As `timeout` and the shells have them.
+const TIMED_OUT_STATUS: i32 = 124;
+const CANNOT_RUN_STATUS: i32 = 126;
+const NOT_FOUND_STATUS: i32 = 127;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -34,14 +39,16 @@ impl Ending {
     pub fn status(self) -> i32 {
         match self {
             Self::Exited(status) => status,
-            Self::Signalled(signal) | Self::Interrupted(signal) => 128 + signal,
-            Self::TimedOut { .. } => 124,
+            Self::Signalled(signal) | Self::Interrupted(signal) => SIGNAL_STATUS + signal,
+            Self::TimedOut { .. } => TIMED_OUT_STATUS,
         }
     }
 
     /// A shell reports its own child's signal as 128 plus the number.
     pub fn signal(self) -> Option<&'static str> {
-        platform::signal_name(self.status().checked_sub(128).filter(|signal| (1..32).contains(signal))?)
+        platform::signal_name(
+            self.status().checked_sub(SIGNAL_STATUS).filter(|signal| (1..32).contains(signal))?,
+        )
     }
 
     fn of(status: ExitStatus) -> Self {
@@ -93,7 +100,11 @@ pub fn run_in_turn(
                     format!("in {}", cwd.display())
                 };
                 draft.push(&scrubber.redact(&format!("cannot run {missing}: {error}\n")));
-                Ending::Exited(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
+                Ending::Exited(if error.kind() == io::ErrorKind::NotFound {
+                    NOT_FOUND_STATUS
+                } else {
+                    CANNOT_RUN_STATUS
+                })
             }
         };
         if ending.status() != 0 {

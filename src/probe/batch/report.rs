@@ -265,7 +265,8 @@ impl Answer for Report {
             .filter_map(Entry::run)
             .map(|run| run.ending.status())
             .find(|status| *status != 0);
-        let status = self.interrupt.map(|signal| 128 + signal).or(first_failure).unwrap_or(0);
+        let status =
+            self.interrupt.map(|signal| answer::SIGNAL_STATUS + signal).or(first_failure).unwrap_or(0);
         u8::try_from(status).unwrap_or(1)
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::exchange::{Exchange, Similarity};
-use crate::answer::{Answer, fit, to_json};
+use crate::answer::{Answer, ERROR_STATUS, fit, to_json};
 use crate::error::{Error, Result};
 use crate::fetch::Failure;
 use crate::text::budget::{self, Budget, clip_middle};
@@ -302,12 +302,13 @@ impl Answer for Report {
     }
 
     fn status(&self) -> u8 {
-        let statuses =
-            || self.bodies.iter().map(|(_, body)| body.as_ref().map_or(2, |answer| answer.status()));
+        let statuses = || {
+            self.bodies.iter().map(|(_, body)| body.as_ref().map_or(ERROR_STATUS, |answer| answer.status()))
+        };
         if self.exchanges.iter().any(|exchange| exchange.failure.is_some())
-            || statuses().any(|status| status == 2)
+            || statuses().any(|status| status == ERROR_STATUS)
         {
-            return 2;
+            return ERROR_STATUS;
         }
         u8::from(!self.exchanges.iter().all(Exchange::is_ok) || statuses().min() == Some(1))
     }

@@ -7,7 +7,7 @@ use super::fit::within;
 use super::json::{CopyJson, DiffJson, FactsJson, FileJson, ImageJson, ReportJson};
 use super::load::{Animation, Picture};
 use super::look::{Look, Verdict, percent};
-use crate::answer::{Answer, fit, to_json};
+use crate::answer::{Answer, ERROR_STATUS, fit, to_json};
 use crate::error::Result;
 use crate::text::budget::Budget;
 use crate::text::units;
@@ -311,7 +311,7 @@ impl Answer for Report {
 
     fn status(&self) -> u8 {
         if self.readable().count() < self.entries.len() {
-            return 2;
+            return ERROR_STATUS;
         }
         self.expect.is_some_and(|size| self.readable().any(|facts| facts.size != size)).into()
     }
