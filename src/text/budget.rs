@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::number;
 use crate::error::{Error, Result};
 
+/// With less room than this, a text is clipped at its end only: any other piece would be too short to read.
+const MIN_BYTES_FOR_INNER_CUT: usize = 40;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Budget(usize);
 
@@ -62,7 +65,7 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
 
 /// At most `max` bytes of `text`, with `…` in place of its middle: a message often gives its cause last.
 pub fn clip_middle(text: &str, max: usize) -> Cow<'_, str> {
-    if text.len() <= max || max < 40 {
+    if text.len() <= max || max < MIN_BYTES_FOR_INNER_CUT {
         return clip(text, max);
     }
     let end = &text[text.ceil_char_boundary(text.len() - max / 3)..];
@@ -71,7 +74,7 @@ pub fn clip_middle(text: &str, max: usize) -> Cow<'_, str> {
 
 /// At most `max` bytes of `text` that include the byte `at`, with `…` where some is missing.
 pub fn clip_around(text: &str, at: usize, max: usize) -> Cow<'_, str> {
-    if text.len() <= max || at < max / 2 || max < 40 {
+    if text.len() <= max || at < max / 2 || max < MIN_BYTES_FOR_INNER_CUT {
         return clip(text, max);
     }
     let room = max - '…'.len_utf8();

@@ -2,6 +2,14 @@
 
 /// Enough to list a small table's columns without burying the error.
 const MAX_LISTED: usize = 12;
+const MAX_NEAREST: usize = 5;
+/// Closeness runs from 0 to 1. At this much, half of the letters need no edit.
+const MIN_CLOSENESS: f64 = 0.5;
+/// That of a name that holds the wrong one, if that has so many bytes: near, but behind a small typo.
+const CONTAINING_CLOSENESS: f64 = 0.7;
+const MIN_CONTAINED_BYTES: usize = 3;
+/// It only puts a match of a whole name before an equal match of a last part.
+const LAST_PART_PENALTY: f64 = 0.01;
 
 /// A hint such as `nearest fields: name, names`, or all of them when none is near.
 pub fn hint<S: AsRef<str>>(wrong: &str, plural_noun: &str, names: impl IntoIterator<Item = S>) -> String {
@@ -16,20 +24,24 @@ pub fn hint<S: AsRef<str>>(wrong: &str, plural_noun: &str, names: impl IntoItera
     }
 }
 
-/// Up to five of `names` that resemble `wrong`, the closest first.
+/// The few of `names` that resemble `wrong`, the closest first.
 pub fn nearest<'a>(wrong: &str, names: &[&'a str]) -> Vec<&'a str> {
     let wrong = wrong.to_lowercase();
     let closeness = |name: &str| {
         let name = name.to_lowercase();
         let leaf = name.rsplit(['.', '/']).next().unwrap_or(&name);
-        let contains = if wrong.len() >= 3 && name.contains(&wrong) { 0.7 } else { 0.0 };
+        let contains = if wrong.len() >= MIN_CONTAINED_BYTES && name.contains(&wrong) {
+            CONTAINING_CLOSENESS
+        } else {
+            0.0
+        };
         let distance = |to| strsim::normalized_damerau_levenshtein(&wrong, to);
-        distance(&name).max(distance(leaf) - 0.01).max(contains)
+        distance(&name).max(distance(leaf) - LAST_PART_PENALTY).max(contains)
     };
     let mut scored: Vec<(f64, &str)> = names.iter().map(|name| (closeness(name), *name)).collect();
-    scored.retain(|(score, _)| *score >= 0.5);
+    scored.retain(|(score, _)| *score >= MIN_CLOSENESS);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().take(5).map(|(_, name)| name).collect()
+    scored.into_iter().take(MAX_NEAREST).map(|(_, name)| name).collect()
 }
 
 #[cfg(test)]

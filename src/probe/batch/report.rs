@@ -16,8 +16,12 @@ use crate::text::units;
 const MAX_LABEL_BYTES: usize = 70;
 /// Room for the line that sums up several steps.
 const HEADING_BYTES: usize = 190;
+/// Stands for any handle when room is set aside.
+const LONG_HANDLE: &str = "@s1000000";
 /// What the steps that passed may take together while another has failed.
 const PASSED_SHARE: usize = 4;
+/// The changes since the last run may take one part in so many.
+const CHANGES_SHARE: usize = 6;
 
 pub struct Report {
     entries: Vec<Entry>,
@@ -142,7 +146,7 @@ impl Report {
     }
 
     fn changes_bytes(&self, budget: Budget) -> usize {
-        budget.bytes() / 6 / self.entries.len().max(1)
+        budget.bytes() / CHANGES_SHARE / self.entries.len().max(1)
     }
 
     /// The steps that get a line, each with its part of its output. With too many, those that passed go first.
@@ -151,7 +155,7 @@ impl Report {
         let changes_bytes = self.changes_bytes(budget);
         let overhead = |entry: &&Entry| match format {
             Format::Text if is_alone => {
-                entry.status_line(None, true, changes_bytes).len() + View::overhead(Some("@s1000000"), format)
+                entry.status_line(None, true, changes_bytes).len() + View::overhead(Some(LONG_HANDLE), format)
             }
             Format::Text => {
                 entry.status_line(None, false, changes_bytes).len()
@@ -159,7 +163,7 @@ impl Report {
             }
             Format::Json => {
                 budget::json_size(&answer::to_json(&entry.json(None, changes_bytes)))
-                    + View::overhead(Some("@s1000000"), format)
+                    + View::overhead(Some(LONG_HANDLE), format)
             }
         };
         let budget = budget.minus(if is_alone && format == Format::Text { 0 } else { HEADING_BYTES });
