@@ -57,7 +57,7 @@ impl Policy {
 
     /// Adds the rules that hold in the project at `root`, which may be another than the first.
     pub fn with_project(mut self, root: &Path) -> Self {
-        if !self.folders.iter().take(1).any(|first| first == root) {
+        if self.folders.first().is_none_or(|first| first != root) {
             // Some of the user's paths are read from the project's root.
             self.paths.extend(Self::of_user(root).paths);
             self.add_projects(root);
@@ -120,8 +120,8 @@ impl Policy {
         self.deny.iter().try_for_each(|list| list.check(line, &calls))?;
         self.allow.iter().try_for_each(|list| list.check(&calls))?;
         self.check_files(&calls, cwd)?;
-        // Bash would take a backslash for an escape, but the other shells of Windows part folders with it.
-        if std::path::MAIN_SEPARATOR == '\\' && line.contains('\\') {
+        // Bash would take a backslash for an escape, but the other shells of Windows separate folders with it.
+        if !platform::HAS_POSIX_SHELL && line.contains('\\') {
             self.check_files(&Calls::of(&line.replace('\\', "/"), &platform::slashed(cwd)), cwd)?;
         }
         Ok(())

@@ -155,7 +155,8 @@ fn force(sentence: &str) -> Option<Force> {
     for clause in clauses(&own_words) {
         strictest = strictest.max(clause_force(&clause, sentence.ends_with(':')));
         // "Fix it and don't push" holds an order where "they fail and don't print" holds none.
-        for joint in ["please", "and", "but", "just"].iter().take(if is_order { 4 } else { 1 }) {
+        let joints: &[&str] = if is_order { &["please", "and", "but", "just"] } else { &["please"] };
+        for joint in joints {
             let mut rest = clause.as_str();
             while let Some((_, after)) = around(rest, joint) {
                 strictest = strictest.max(opener_force(without_fillers(after), false));

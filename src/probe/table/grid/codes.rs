@@ -18,7 +18,6 @@ const QUANTITY_WORDS: [&str; 24] = [
 
 /// Whether `text` is digits around an `E`, as `12E3` is. Programs write a number's exponent with a point or a sign.
 pub fn has_bare_exponent(text: &str) -> bool {
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     text.split_once(['e', 'E']).is_some_and(|(before, after)| is_digits(before) && is_digits(after))
 }
 
@@ -54,11 +53,14 @@ pub fn evidence<'v>(name: &str, values: &[&'v str]) -> Option<&'v str> {
 
 /// The digits after the point of a number without a sign.
 fn fraction(value: &str) -> Option<&str> {
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     value
         .split_once('.')
         .filter(|(whole, fraction)| is_digits(whole) && is_digits(fraction))
         .map(|(_, fraction)| fraction)
+}
+
+fn is_digits(part: &str) -> bool {
+    !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Small whole numbers between points, none with a leading zero.
