@@ -29,9 +29,21 @@ pub struct Page {
     shown: Vec<Piece>,
     rest: Vec<Piece>,
     errors: Vec<(String, Error)>,
-    /// A line longer than the first is clipped to the second.
-    clipping: (usize, usize),
+    clipping: Clipping,
     dialect: Dialect,
+}
+
+/// A line of more than `longest` bytes is clipped to `width`.
+#[derive(Debug, Clone, Copy)]
+struct Clipping {
+    longest: usize,
+    width: usize,
+}
+
+impl Clipping {
+    fn at(width: usize) -> Self {
+        Self { longest: width, width }
+    }
 }
 
 impl Page {
@@ -63,8 +75,12 @@ impl Page {
             Format::Json => call.budget.holds(budget::json_size(&page.json(call.budget))),
         };
         let (all, room) = (rows(pieces), call.budget.bytes());
-        let unclipped = (usize::MAX, usize::MAX);
-        let clipping = if all == 1 { unclipped } else { (room / 4 * 3, CLIPPED_LINE_BYTES.min(room / 4)) };
+        let unclipped = Clipping::at(usize::MAX);
+        let clipping = if all == 1 {
+            unclipped
+        } else {
+            Clipping { longest: room / 4 * 3, width: CLIPPED_LINE_BYTES.min(room / 4) }
+        };
         if all <= room {
             for clipping in [unclipped, clipping] {
                 let whole = page(all, clipping);
@@ -77,22 +93,22 @@ impl Page {
         if rows > 0 {
             return Ok(page(rows, clipping));
         }
-        match budget::largest(room, |width| fits(&page(1, (width, width)))) {
+        match budget::largest(room, |width| fits(&page(1, Clipping::at(width)))) {
             0 => Err(Error::user(format!("not one line fits in {room} bytes"))
                 .hint("raise --budget, or ask for fewer ranges")),
-            width => Ok(page(1, (width, width))),
+            width => Ok(page(1, Clipping::at(width))),
         }
     }
 
     fn line<'f>(&self, file: &'f File, number: u32) -> Cow<'f, str> {
-        let (line, (longest, width)) = (file.lines.line(number), self.clipping);
+        let (line, Clipping { longest, width }) = (file.lines.line(number), self.clipping);
         if line.len() > longest { excerpt(line, 0, width) } else { Cow::Borrowed(line) }
     }
 
     fn clipped_lines(&self, piece: &Piece) -> Vec<u32> {
         let Body::Lines { range, .. } = piece.body else { return Vec::new() };
         (range.start..=range.end)
-            .filter(|number| piece.file.lines.line(*number).len() > self.clipping.0)
+            .filter(|number| piece.file.lines.line(*number).len() > self.clipping.longest)
             .collect()
     }
 
