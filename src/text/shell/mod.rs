@@ -12,16 +12,11 @@ mod subcommands;
 mod tests;
 mod wrappers;
 
-pub use self::command::{Command, Direction, Script, entered, program_name};
+pub use self::command::{Command, Direction, entered, program_name};
 pub use self::launchers::{after_options, batch, launched, without_runner};
-pub use self::parser::split_first;
+pub use self::parser::{parse, split_first};
 pub use self::quoting::{join, quote, quote_for_powershell};
 pub use self::subcommands::{COMPOSE_OPTIONS, from_subcommand};
-
-/// The commands that `line` may run.
-pub fn parse(line: &str) -> Script {
-    parser::parse(line)
-}
 
 /// The words of `line` if it is one program with its arguments and nothing else.
 pub fn plain_words(line: &str) -> Option<Vec<String>> {

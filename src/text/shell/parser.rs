@@ -36,6 +36,7 @@ const COMPOUNDS: [(&str, &str); 7] = [
 ];
 const INNER_KEYWORDS: [&str; 4] = ["then", "elif", "else", "do"];
 
+/// The commands that `line` may run.
 pub fn parse(line: &str) -> Script {
     let mut parser = Parser::new(line, Shell::default(), 0);
     parser.list("");

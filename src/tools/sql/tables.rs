@@ -35,7 +35,6 @@ pub fn id(file: FileId, index: u32) -> i64 {
 
 /// Fills the tables in `reads` with the rows of `files`.
 pub fn fill(connection: &Connection, view: &View, files: &[FileId], reads: &BTreeSet<String>) -> Result<()> {
-    let is_read = |table: &str| reads.contains(table);
     let setup = |sql: &str| connection.execute_batch(sql).context(|| "cannot set up SQLite");
     setup(&format!("PRAGMA journal_mode = OFF; PRAGMA max_page_count = {MAX_PAGES}; BEGIN"))?;
     let start = Instant::now();
@@ -48,10 +47,19 @@ pub fn fill(connection: &Connection, view: &View, files: &[FileId], reads: &BTre
                     units::duration(DEFAULT_DEADLINE)
                 )));
             }
-            is_read("files").then(|| filler.file(file)).transpose()?;
-            is_read("symbols").then(|| filler.symbols(file)).transpose()?;
-            is_read("edges").then(|| filler.edges(file)).transpose()?;
-            is_read("chunks").then(|| filler.chunks(file)).transpose().map(drop)
+            if reads.contains("files") {
+                filler.file(file)?;
+            }
+            if reads.contains("symbols") {
+                filler.symbols(file)?;
+            }
+            if reads.contains("edges") {
+                filler.edges(file)?;
+            }
+            if reads.contains("chunks") {
+                filler.chunks(file)?;
+            }
+            Ok(())
         })
     })?;
     setup("COMMIT")
