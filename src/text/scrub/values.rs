@@ -130,7 +130,7 @@ pub fn is_secret(value: &str, name: SecretName, context: Context) -> bool {
         }
         (Certainty::Possible, _) => looks_generated(value),
         (Certainty::Everyday, Context::Text | Context::Setting) => {
-            (value.len() >= 6 && is_mixed(value)) || looks_generated(value)
+            is_like_password(value) || looks_generated(value)
         }
         (Certainty::Sure, Context::Text) => has_digit_or_sign(value) || looks_generated(value),
         (Certainty::Everyday | Certainty::Sure, _) => true,
@@ -211,6 +211,12 @@ pub fn is_mixed(value: &str) -> bool {
     value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic())
 }
 
+/// Letters and digits, and longer than a name such as `utf8` or `base2`.
+pub fn is_like_password(value: &str) -> bool {
+    const MIN_BYTES: usize = 6;
+    value.len() >= MIN_BYTES && is_mixed(value)
+}
+
 fn has_digit_or_sign(value: &str) -> bool {
     let inner = value.trim_end_matches('!');
     value.len() >= 4 && inner.bytes().any(|byte| byte.is_ascii_digit() || b"!@#%^*".contains(&byte))
@@ -288,7 +294,7 @@ fn is_date(value: &str) -> bool {
 }
 
 fn is_message(value: &str) -> bool {
-    if !value.contains(' ') || value.split(' ').any(|word| word.len() >= 6 && is_mixed(word)) {
+    if !value.contains(' ') || value.split(' ').any(is_like_password) {
         return false;
     }
     let count = |list: &str| value.split([' ', ',', '.', ':']).filter(|word| is_listed(word, list)).count();

@@ -181,7 +181,7 @@ pub fn prose<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     // Kubernetes says `secret NAME`, and compilers `token WORD`.
     let is_password = site.secret.kind == SecretKind::Password && site.secret.certainty == Certainty::Sure;
     let looks_secret = match (is_password, is_announced) {
-        (true, true) => (value.len() >= 6 && values::is_mixed(value)) || values::looks_generated(value),
+        (true, true) => values::is_like_password(value) || values::looks_generated(value),
         (true, false) | (false, true) => values::looks_generated(value),
         (false, false) => {
             values::looks_generated(value) && value.len() >= 12 && value.contains(char::is_uppercase)

@@ -59,10 +59,16 @@ fn without_scheme(value: &str) -> &str {
         .map_or(value, |(_, rest)| rest)
 }
 
+/// What follows `name=`, unless a quote opens it.
+fn after_bare_equals<'l>(site: &Site<'l>) -> Option<&'l str> {
+    Some(
+        site.assignment.filter(|assignment| assignment.is_tight() && quoted(assignment.rest).is_none())?.rest,
+    )
+}
+
 /// ODBC's, ADO.NET's and Azure's `Server=a;Password=b`.
 pub fn connection_string<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
-    let rest =
-        site.assignment.filter(|assignment| assignment.is_tight() && quoted(assignment.rest).is_none())?.rest;
+    let rest = after_bare_equals(site)?;
     let follows_pair = site.before.ends_with(';')
         || (site.before.ends_with("; ") && !site.is_upper_case() && site.before.contains('='));
     let precedes_pair = rest.split_once(';').is_some_and(|(value, next)| {
@@ -87,8 +93,7 @@ pub fn connection_string<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
 
 /// A URL's query, or a form's body.
 pub fn query<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
-    let rest =
-        site.assignment.filter(|assignment| assignment.is_tight() && quoted(assignment.rest).is_none())?.rest;
+    let rest = after_bare_equals(site)?;
     let value = leading(rest, |byte| !byte.is_ascii_whitespace() && !b"&\"'`\\<>".contains(&byte));
     let next = after(rest, value).strip_prefix('&').map(|next| after(next, leading(next, is_name_byte)));
     let precedes_parameter = !site.is_upper_case() && next.is_some_and(|next| next.starts_with('='));
