@@ -10,6 +10,7 @@ use crate::env::{self, Env};
 use crate::error::Result;
 use crate::policy::{HOOK_REFUSAL, Policy};
 use crate::text::budget::clip;
+use crate::text::json::items;
 use crate::transcript::{Action, Call, Text};
 use crate::variables::Variables;
 
@@ -26,9 +27,7 @@ pub fn refusal(payload: &Payload<'_>, root: Option<&Path>) -> Option<String> {
     let cwd = payload.cwd().map(Path::to_owned).or_else(|| std::env::current_dir().ok())?;
     // The agent may have left the project, or deleted the folder that it is in.
     let around = root.unwrap_or(&cwd).ancestors().find_map(|folder| env::enclosing_root(folder).ok());
-    let stated = Client::all().find_map(|client| Variables::Process.path(client.profile().project_variable?));
-    let mut roots: Vec<PathBuf> = around.into_iter().collect();
-    roots.extend(stated.and_then(|folder| env::enclosing_root(&folder).ok()));
+    let mut roots: Vec<PathBuf> = around.into_iter().chain(Client::stated_root(Variables::Process)).collect();
     roots.dedup();
     let (root, error) =
         roots.iter().find_map(|root| Some((root, check(&Policy::load(root), payload, &cwd).err()?)))?;
@@ -53,8 +52,7 @@ fn check(policy: &Policy, payload: &Payload<'_>, cwd: &Path) -> Result<()> {
     if let Some(command) = input["command"].as_str().filter(|_| tool == WATCHING_TOOL) {
         policy.check_command(command, cwd)?;
     }
-    let values = PATH_KEYS.iter().map(|key| &input[key]);
-    let paths = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let paths = PATH_KEYS.iter().flat_map(|key| items(&input[key]));
     let mut named = paths.filter_map(Value::as_str).filter(|path| !path.starts_with('!'));
     named.try_for_each(|path| policy.check_path(path, cwd))
 }

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::clock::Clock;
@@ -23,6 +25,8 @@ use crate::text::units;
 
 const TEMPORARY_PREFIX: &str = ".cctx-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
+/// What SQLite adds to a database's name for its log, the log's index and its rollback journal.
+const SQLITE_SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 #[derive(Debug, Clone)]
 pub struct State {
@@ -108,13 +112,24 @@ pub fn key(of: impl AsRef<std::ffi::OsStr>) -> String {
 ///
 /// A file that exists keeps its permissions; a new one is private.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
-    clear_leftovers(path);
+    clear_leftovers(folder_of(path));
     replace_file(path, bytes, File::sync_all)
 }
 
 /// As [`write_atomic`] without waiting for the disk, for a file that a power cut may empty at no real loss.
 pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_file(path, bytes, |_| Ok(()))
+}
+
+/// As [`write_cache`], for a value that [`read_json`] gives back.
+pub fn cache_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let bytes = serde_json::to_vec(value).context(|| format!("cannot write {}", path.display()))?;
+    write_cache(path, &bytes)
+}
+
+/// The value in a small JSON file of ours. A damaged file counts as none, and the next write replaces it.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
 fn replace_file(path: &Path, bytes: &[u8], before_rename: fn(&File) -> std::io::Result<()>) -> Result<()> {
@@ -146,18 +161,19 @@ pub fn discard(path: &Path) -> std::io::Result<()> {
     names.make_in(folder_of(path), |aside| std::fs::rename(path, aside)).map(drop)
 }
 
-/// Deletes the temporary files that killed writers left beside `path`. One that will not go does no harm.
-pub fn clear_leftovers(path: &Path) {
-    for entry in folder_of(path).read_dir().into_iter().flatten().flatten() {
-        let is_ours = entry.file_name().to_str().is_some_and(is_temporary_name)
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if is_ours
-            && File::open(entry.path())
-                .is_ok_and(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-        {
-            let _ = std::fs::remove_file(entry.path());
-        }
+/// Deletes the temporary files that killed writers left in `folder`. One that will not go does no harm.
+pub fn clear_leftovers(folder: &Path) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for file in entries.map(|entry| entry.path()).filter(|path| is_leftover(path)) {
+        let _ = std::fs::remove_file(file);
     }
+}
+
+/// Whether `path` is a temporary file of ours whose writer is gone.
+pub fn is_leftover(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(is_temporary_name)
+        && path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+        && File::open(path).is_ok_and(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 fn is_temporary_name(name: &str) -> bool {
@@ -175,7 +191,7 @@ fn folder_of(path: &Path) -> &Path {
 /// Renames the damaged store at `path`, with any side files of SQLite's, and returns its new name.
 pub fn set_aside(path: &Path, clock: Clock) -> Result<PathBuf> {
     let kept = path.with_extension(format!("damaged-{}", clock.milliseconds()));
-    for suffix in ["-wal", "-shm", "-journal"] {
+    for suffix in SQLITE_SIDE_FILES {
         // Most stores have none of these.
         let _ = std::fs::rename(side_file(path, suffix), side_file(&kept, suffix));
     }

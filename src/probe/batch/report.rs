@@ -10,13 +10,18 @@ use crate::answer::{self, Answer, Format};
 use crate::env::Env;
 use crate::probe::log::{View, ViewJson};
 use crate::text::budget::{self, Budget, clip};
+use crate::text::terminal::flatten;
 use crate::text::units;
 
 const MAX_LABEL_BYTES: usize = 70;
 /// Room for the line that sums up several steps.
 const HEADING_BYTES: usize = 190;
+/// Stands for any handle when room is set aside.
+const LONG_HANDLE: &str = "@s1000000";
 /// What the steps that passed may take together while another has failed.
 const PASSED_SHARE: usize = 4;
+/// The changes since the last run may take one part in so many.
+const CHANGES_SHARE: usize = 6;
 
 pub struct Report {
     entries: Vec<Entry>,
@@ -126,10 +131,7 @@ impl Report {
         outcomes: impl Iterator<Item = Outcome>,
         interrupt: Option<i32>,
     ) -> Self {
-        let label = |text: &str| {
-            let words: Vec<String> = env.scrubber.text(text).split_whitespace().map(str::to_owned).collect();
-            clip(&words.join(" "), MAX_LABEL_BYTES).into_owned()
-        };
+        let label = |text: &str| clip(&flatten(&env.scrubber.text(text)), MAX_LABEL_BYTES).into_owned();
         let entry = |(step, outcome): (&Step, Outcome)| Entry {
             name: step.name.as_deref().map(label),
             command: label(&step.command),
@@ -144,7 +146,7 @@ impl Report {
     }
 
     fn changes_bytes(&self, budget: Budget) -> usize {
-        budget.bytes() / 6 / self.entries.len().max(1)
+        budget.bytes() / CHANGES_SHARE / self.entries.len().max(1)
     }
 
     /// The steps that get a line, each with its part of its output. With too many, those that passed go first.
@@ -153,7 +155,7 @@ impl Report {
         let changes_bytes = self.changes_bytes(budget);
         let overhead = |entry: &&Entry| match format {
             Format::Text if is_alone => {
-                entry.status_line(None, true, changes_bytes).len() + View::overhead(Some("@s1000000"), format)
+                entry.status_line(None, true, changes_bytes).len() + View::overhead(Some(LONG_HANDLE), format)
             }
             Format::Text => {
                 entry.status_line(None, false, changes_bytes).len()
@@ -161,7 +163,7 @@ impl Report {
             }
             Format::Json => {
                 budget::json_size(&answer::to_json(&entry.json(None, changes_bytes)))
-                    + View::overhead(Some("@s1000000"), format)
+                    + View::overhead(Some(LONG_HANDLE), format)
             }
         };
         let budget = budget.minus(if is_alone && format == Format::Text { 0 } else { HEADING_BYTES });
@@ -267,7 +269,8 @@ impl Answer for Report {
             .filter_map(Entry::run)
             .map(|run| run.ending.status())
             .find(|status| *status != 0);
-        let status = self.interrupt.map(|signal| 128 + signal).or(first_failure).unwrap_or(0);
+        let status =
+            self.interrupt.map(|signal| answer::SIGNAL_STATUS + signal).or(first_failure).unwrap_or(0);
         u8::try_from(status).unwrap_or(1)
     }
 }
