@@ -126,9 +126,5 @@ fn read_whole(file: &File, stamp: Stamp, buffer: &mut Vec<u8>) -> Result<(), Rea
 pub fn line_text(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_suffix(b"\n").unwrap_or(bytes);
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
-    std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        let mut text = String::new();
-        decode::decode_utf8(bytes, true, &mut text, &mut 0);
-        Cow::Owned(text)
-    })
+    decode::lossy(bytes)
 }

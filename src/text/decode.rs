@@ -1,6 +1,7 @@
 //! Bytes as people save them, to valid UTF-8: gzip, zstd, byte-order marks, UTF-16, UTF-32 and legacy
 //! code pages. Line ends are left as they are.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, Cursor, Read};
 use std::path::Path;
@@ -225,11 +226,20 @@ fn sniff(head: &[u8]) -> (Charset, usize) {
     }
 }
 
+/// A whole piece of text that should be UTF-8.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
+        let mut text = String::new();
+        decode_utf8(bytes, true, &mut text, &mut 0);
+        Cow::Owned(text)
+    })
+}
+
 /// Appends `raw` to `text` and returns the bytes used, which leave out a character that is still arriving.
-pub fn decode_utf8(raw: &[u8], at_end: bool, text: &mut String, stray_bytes: &mut u64) -> usize {
+fn decode_utf8(raw: &[u8], at_end: bool, text: &mut String, stray_bytes: &mut u64) -> usize {
     let mut rest = raw;
     while !rest.is_empty() {
-        let error = match std::str::from_utf8(rest) {
+        let error = match simdutf8::compat::from_utf8(rest) {
             Ok(valid) => {
                 text.push_str(valid);
                 break;

@@ -40,7 +40,10 @@ enum Input {
 pub struct Lines {
     input: Input,
     offset: u64,
-    line: Vec<u8>,
+    /// A line that did not lie whole in the input's buffer.
+    joined: Vec<u8>,
+    /// The bytes of the input's buffer that the last line still borrows.
+    lent: usize,
 }
 
 impl Lines {
@@ -53,7 +56,7 @@ impl Lines {
             [] | [b'{'] | [b'{', 1..=u8::MAX] => Input::Plain(BufReader::with_capacity(BUFFER_BYTES, file)),
             _ => Input::Decoded(Box::new(Decoder::new(file)?)),
         };
-        Ok(Self { input, offset: 0, line: Vec::new() })
+        Ok(Self { input, offset: 0, joined: Vec::new(), lent: 0 })
     }
 
     /// The lines after `place`, or `None` if the file no longer holds what it did there.
@@ -68,6 +71,7 @@ impl Lines {
     /// Moves forward, and tells whether `offset` was reached.
     pub fn skip_to(&mut self, offset: u64) -> io::Result<bool> {
         let Some(distance) = offset.checked_sub(self.offset) else { return Ok(false) };
+        self.input.reader().consume(std::mem::take(&mut self.lent));
         self.offset = match &mut self.input {
             Input::Plain(file) => file.seek(SeekFrom::Start(offset))?,
             Input::Decoded(text) => self.offset + io::copy(&mut text.take(distance), &mut io::sink())?,
@@ -77,41 +81,52 @@ impl Lines {
 
     /// The next line and its end.
     pub fn next(&mut self) -> io::Result<Option<(Line<'_>, Place)>> {
-        let start = self.offset;
-        self.fill_line()?;
-        if self.offset == start {
+        let reader = self.input.reader();
+        reader.consume(std::mem::take(&mut self.lent));
+        let (line, length) = match memchr::memchr(b'\n', reader.fill_buf()?) {
+            Some(feed) => {
+                self.lent = feed + 1;
+                (&reader.fill_buf()?[..self.lent], self.lent as u64)
+            }
+            None => {
+                let length = join_line(reader, &mut self.joined)?;
+                (&self.joined[..], length)
+            }
+        };
+        if length == 0 {
             return Ok(None);
         }
-        let tail = &self.line[self.line.len().saturating_sub(TAIL_BYTES)..];
+        self.offset += length;
+        let tail = &line[line.len().saturating_sub(TAIL_BYTES)..];
         let end =
             Place { offset: self.offset, tail_bytes: tail.len() as u8, tail_crc: crc32fast::hash(tail) };
-        let is_ended = self.line.ends_with(b"\n");
-        if self.offset - start > MAX_LINE_BYTES as u64 {
+        let is_ended = line.ends_with(b"\n");
+        if length > MAX_LINE_BYTES as u64 {
             return Ok(Some((if is_ended { Line::TooLong } else { Line::Unfinished }, end)));
         }
-        let text = to_text(self.line.trim_ascii());
+        let text = decode::lossy(line.trim_ascii());
         let is_whole =
             is_ended || text.is_empty() || serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
         Ok(Some((if is_whole { Line::Whole(text) } else { Line::Unfinished }, end)))
     }
+}
 
-    /// Reads through the next line feed. Of a line past the limit, only the end is kept.
-    fn fill_line(&mut self) -> io::Result<()> {
-        self.line.clear();
-        let reader = self.input.reader();
-        loop {
-            let buffer = reader.fill_buf()?;
-            let feed = memchr::memchr(b'\n', buffer);
-            let used = feed.map_or(buffer.len(), |at| at + 1);
-            if self.line.len() + used > MAX_LINE_BYTES {
-                self.line.clear();
-            }
-            self.line.extend_from_slice(&buffer[..used]);
-            reader.consume(used);
-            self.offset += used as u64;
-            if feed.is_some() || used == 0 {
-                return Ok(());
-            }
+/// Reads through the next line feed, and tells how far that was. Of a line past the limit, only the end is kept.
+fn join_line(reader: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<u64> {
+    line.clear();
+    let mut length = 0;
+    loop {
+        let buffer = reader.fill_buf()?;
+        let feed = memchr::memchr(b'\n', buffer);
+        let used = feed.map_or(buffer.len(), |at| at + 1);
+        if line.len() + used > MAX_LINE_BYTES {
+            line.clear();
+        }
+        line.extend_from_slice(&buffer[..used]);
+        reader.consume(used);
+        length += used as u64;
+        if feed.is_some() || used == 0 {
+            return Ok(length);
         }
     }
 }
@@ -123,12 +138,4 @@ impl Input {
             Self::Decoded(text) => text,
         }
     }
-}
-
-fn to_text(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        let mut text = String::new();
-        decode::decode_utf8(bytes, true, &mut text, &mut 0);
-        Cow::Owned(text)
-    })
 }

@@ -47,7 +47,7 @@ impl<'a> Text<'a> {
         match self.0 {
             Form::Plain(text) => Cow::Borrowed(text),
             Form::Json(json) => match (string_body(json), self.blocks()) {
-                (Some(body), _) if !body.contains('\\') => Cow::Borrowed(body),
+                (Some(body), _) if memchr::memchr(b'\\', body.as_bytes()).is_none() => Cow::Borrowed(body),
                 (Some(_), _) => match self.parse::<Content<'a, de::IgnoredAny>>() {
                     Some(Content::Text(text)) => text,
                     _ => Cow::Borrowed(json),
@@ -196,16 +196,20 @@ impl<'de: 'a, 'a, B: Deserialize<'de>> Visitor<'de> for ContentVisitor<'a, B> {
     }
 
     fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(String::from_utf8_lossy(bytes)))
+        Ok(Content::Text(text_of(bytes)))
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(Cow::Owned(String::from_utf8_lossy(bytes).into_owned())))
+        Ok(Content::Text(Cow::Owned(text_of(bytes).into_owned())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
         Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
     }
+}
+
+fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 #[cfg(test)]
