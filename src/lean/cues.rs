@@ -1,8 +1,9 @@
 //! What a conversation has lately said and done, as weights of the words that may point into a file.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::weights::{HALF_LIFE_CUES, MAX_CUE_BYTES, PLACE_CUES, RECENT_CUES, REQUEST_WEIGHT, RESULT_WEIGHT};
@@ -27,6 +28,8 @@ pub struct Cues {
 struct Cue {
     text: String,
     weight: f32,
+    /// A replay weighs the same cues for many reads.
+    terms: OnceCell<Vec<Term>>,
 }
 
 /// A word or a part of one, whatever its case: `retryCount` and `retry_count` are one term.
@@ -80,19 +83,12 @@ impl Cues {
 
     /// Each term with the weight of its strongest mention, from 0 to 1.
     pub(super) fn weights(&self) -> HashMap<Term, f32> {
-        let mut by_word: HashMap<&str, f32> =
-            words(&self.request).map(|word| (word, REQUEST_WEIGHT)).collect();
+        let mut by_term: HashMap<Term, f32> =
+            words(&self.request).flat_map(terms).map(|term| (term, REQUEST_WEIGHT)).collect();
         for (age, cue) in self.recent.iter().rev().enumerate() {
             let weight = cue.weight * 0.5_f32.powf(age as f32 / HALF_LIFE_CUES);
-            for word in words(&cue.text).filter(|word| has_terms(word)) {
-                let strongest = by_word.entry(word).or_default();
-                *strongest = strongest.max(weight);
-            }
-        }
-        let mut by_term: HashMap<Term, f32> = HashMap::default();
-        for (word, weight) in by_word {
-            for term in terms(word) {
-                let strongest = by_term.entry(term).or_default();
+            for term in cue.terms.get_or_init(|| distinct_terms(&cue.text)) {
+                let strongest = by_term.entry(*term).or_default();
                 *strongest = strongest.max(weight);
             }
         }
@@ -122,12 +118,17 @@ impl Cues {
         if self.recent.len() == RECENT_CUES {
             self.recent.pop_front();
         }
-        self.recent.push_back(Cue { text: start_of(text).to_owned(), weight });
+        self.recent.push_back(Cue { text: start_of(text).to_owned(), weight, terms: OnceCell::new() });
     }
 }
 
 fn start_of(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_CUE_BYTES)]
+}
+
+fn distinct_terms(text: &str) -> Vec<Term> {
+    let distinct: HashSet<&str> = words(text).filter(|word| has_terms(word)).collect();
+    distinct.into_iter().flat_map(terms).collect()
 }
 
 pub fn has_terms(word: &str) -> bool {

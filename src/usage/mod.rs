@@ -131,9 +131,11 @@ pub fn report(state: &State, clock: Clock, scrubber: &Scrubber, query: &Query<'_
 fn savings(state: &State, traces: &[Trace<'_>], totals: &Totals, query: &Query<'_>) -> Savings {
     let ledger = ledger::read(state, query.window.since.map(|since| since - savings::INSTALLED_FOR_MS));
     let savings = Savings::estimate(traces, totals, &ledger, |time| query.window.holds(time), query.standing);
-    let could_save = CouldSave::estimate(traces, &savings, query.standing, query.replay_all, query.digest);
-    let lean_could_save =
-        CouldFold::estimate(state, traces, savings.bytes_per_token.median, query.replay_all);
+    let (standing, all, digest) = (query.standing, query.replay_all, query.digest);
+    let (could_save, lean_could_save) = rayon::join(
+        || CouldSave::estimate(state, traces, &savings, standing, all, digest),
+        || CouldFold::estimate(state, traces, savings.bytes_per_token.median, all),
+    );
     Savings { could_save, lean_could_save, ..savings }
 }
 

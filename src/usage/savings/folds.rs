@@ -1,15 +1,15 @@
 //! What `install --lean` would have saved: recorded conversations, put through the real folding code.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::kept;
 use super::range::Range;
 use crate::lean::{self, Replay, Replayed};
-use crate::state::{self, State};
+use crate::state::State;
 use crate::transcript::{EventKind, Transcript};
 use crate::usage::attribution::{Charge, Trace};
 use crate::usage::history::{Class, hash};
@@ -17,11 +17,6 @@ use crate::usage::spend::sort_by_cost;
 
 /// Each is read again from its start, which for all of a long history would double the report's time.
 const SAMPLE: usize = 24;
-/// The folder's name carries the format version. All in it can be worked out again.
-const FOLDER: &str = "usage/replays-v1";
-const FILE: &str = "folds.json";
-/// Past this many, the conversations that the present report did not use are dropped.
-const MAX_KEPT: usize = 4000;
 
 #[derive(Debug, Default, Serialize)]
 pub struct CouldFold {
@@ -95,34 +90,17 @@ fn is_large_read(charge: &Charge<'_>) -> bool {
 
 /// The outcomes of each conversation. One that has not grown since an earlier report is not read again.
 fn replay_all(state: &State, traces: &[&Trace<'_>]) -> Vec<Outcomes> {
-    if traces.is_empty() {
-        return Vec::new();
-    }
-    let files = state.readable(Path::new(FOLDER).join(FILE));
-    let kept = files.iter().find_map(|file| serde_json::from_slice(&std::fs::read(file).ok()?).ok());
-    let mut known: BTreeMap<String, Outcomes> = kept.unwrap_or_default();
-    let keys: Vec<String> = traces.iter().map(|trace| key(trace)).collect();
-    let new = traces.par_iter().zip(&keys).filter(|(_, key)| !known.contains_key(*key));
-    let new: Vec<(String, Outcomes)> =
-        new.filter_map(|(trace, key)| Some((key.clone(), replay(trace)?))).collect();
-    if !new.is_empty() {
-        known.extend(new);
-        if known.len() > MAX_KEPT {
-            let used: HashSet<&String> = keys.iter().collect();
-            known.retain(|key, _| used.contains(key));
-        }
-        // Without this file the next report is slower, and the same.
-        if let (Ok(folder), Ok(json)) = (state.writable(FOLDER), serde_json::to_vec(&known)) {
-            let _ = state::write_cache(&folder.join(FILE), &json);
-        }
-    }
-    keys.iter().map(|key| known.get(key).cloned().unwrap_or_default()).collect()
-}
-
-/// It changes when the conversation grows, and with a release, which may fold otherwise.
-fn key(trace: &Trace<'_>) -> String {
-    let (log, thread) = (trace.conversation.log, trace.conversation.thread);
-    state::key(format!("{} {} {} {}", env!("CARGO_PKG_VERSION"), log.path, thread.id(), thread.steps.len()))
+    let subjects = traces.iter().map(|trace| {
+        let (log, thread) = (trace.conversation.log, trace.conversation.thread);
+        format!("{} {} {}", log.path, thread.id(), thread.steps.len())
+    });
+    let replay_new = |new: Vec<usize>| {
+        new.into_par_iter().with_max_len(1).filter_map(|at| Some((at, replay(traces[at])?))).collect()
+    };
+    kept::results(state, "folds.json", subjects, replay_new)
+        .into_iter()
+        .map(Option::unwrap_or_default)
+        .collect()
 }
 
 fn replay(trace: &Trace<'_>) -> Option<Outcomes> {

@@ -6,6 +6,7 @@
 //! baseline at face value. Avoided turns count as zero in both.
 
 pub mod folds;
+mod kept;
 mod matching;
 mod range;
 pub mod replay;

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Range, Savings, Standing};
+use super::{Range, Savings, Standing, kept};
+use crate::state::State;
 use crate::text::budget::Budget;
 use crate::transcript::{EventKind, Transcript};
 use crate::usage::attribution::{Charge, Trace};
@@ -39,6 +40,7 @@ pub struct CouldSave {
 impl CouldSave {
     /// `None` without an oversized output that can still be read.
     pub fn estimate(
+        state: &State,
         traces: &[Trace<'_>],
         savings: &Savings,
         standing: Standing,
@@ -47,7 +49,7 @@ impl CouldSave {
     ) -> Option<Self> {
         let mut oversized: Vec<&Charge<'_>> = traces.iter().flat_map(oversized).collect();
         sort_by_cost(&mut oversized, |charge| charge.weight());
-        let sizes = digest_sizes(&oversized, if all { usize::MAX } else { SAMPLE }, digest);
+        let sizes = digest_sizes(state, &oversized, if all { usize::MAX } else { SAMPLE }, digest);
         let mean = sizes.values().sum::<u64>().checked_div(sizes.len() as u64)?;
         let (mut gross_usd, mut digest_bytes) = (Range::default(), 0);
         for (index, charge) in oversized.iter().enumerate() {
@@ -96,15 +98,30 @@ fn oversized<'t, 'c>(trace: &'t Trace<'c>) -> impl Iterator<Item = &'t Charge<'c
 }
 
 /// The digests of up to `most` evenly spread outputs whose transcripts still exist, by their index.
-fn digest_sizes(outputs: &[&Charge<'_>], most: usize, digest: Digest<'_>) -> HashMap<usize, u64> {
+fn digest_sizes(
+    state: &State,
+    outputs: &[&Charge<'_>],
+    most: usize,
+    digest: Digest<'_>,
+) -> HashMap<usize, u64> {
     let path = |index: usize| outputs[index].conversation.log.path.as_str();
     let mut exists: HashMap<&str, bool> = HashMap::default();
     let mut readable: Vec<usize> = (0..outputs.len()).collect();
     readable.retain(|index| *exists.entry(path(*index)).or_insert_with(|| Path::new(path(*index)).exists()));
-    let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     let taken = most.min(readable.len());
-    for index in (0..taken).map(|nth| readable[nth * readable.len() / taken]) {
-        by_file.entry(path(index)).or_default().push(index);
+    let sample: Vec<usize> = (0..taken).map(|nth| readable[nth * readable.len() / taken]).collect();
+    let sampled: Vec<&Charge<'_>> = sample.iter().map(|index| outputs[*index]).collect();
+    let subjects =
+        sampled.iter().map(|it| format!("{} {} {}", it.conversation.log.path, it.output.id, it.output.bytes));
+    let sizes = kept::results(state, "digests.json", subjects, |new| replay_all(&sampled, new, digest));
+    sample.into_iter().zip(sizes).filter_map(|(index, size)| Some((index, size?))).collect()
+}
+
+/// The size of the digest of each of the `outputs` at `indexes`. Each transcript is opened once.
+fn replay_all(outputs: &[&Charge<'_>], indexes: Vec<usize>, digest: Digest<'_>) -> Vec<(usize, u64)> {
+    let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for index in indexes {
+        by_file.entry(&outputs[index].conversation.log.path).or_default().push(index);
     }
     let replay = |(path, indexes): (&str, Vec<usize>)| {
         let mut positions: Vec<u64> = indexes.iter().map(|index| outputs[*index].output.position).collect();

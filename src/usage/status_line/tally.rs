@@ -58,7 +58,7 @@ impl Tally {
     ) -> Self {
         let name = format!("{}.json", state::key(path));
         let kept = state.readable(Path::new(FOLDER).join(&name));
-        let known = kept.iter().find_map(|file| serde_json::from_slice(&std::fs::read(file).ok()?).ok());
+        let known = kept.iter().find_map(|file| state::read_json(file));
         let mut tally: Self = known.unwrap_or_default();
         let transcript = Transcript { client: STATUS_LINE_CLIENT, path: path.to_owned() };
         let stamp = transcript.stamp();
@@ -72,11 +72,11 @@ impl Tally {
         }
         tally.count(&steps, state, session);
         // Without its file the next call is slower, and as right.
-        if let (Ok(folder), Ok(json)) = (state.writable(FOLDER), serde_json::to_vec(&tally)) {
+        if let Ok(folder) = state.writable(FOLDER) {
             if kept.is_empty() {
                 prune(&folder, clock.now().into());
             }
-            let _ = state::write_cache(&folder.join(name), &json);
+            let _ = state::cache_json(&folder.join(name), &tally);
         }
         tally
     }
