@@ -57,9 +57,13 @@ pub struct Record<'r> {
     pub supersedes: Option<i64>,
 }
 
+fn file_name(env: &Env) -> String {
+    format!("{}.db", state::key(&env.root))
+}
+
 impl<'e> Journal<'e> {
     pub fn open(env: &'e Env, timeout: Duration) -> Result<Self> {
-        let name = format!("{}.db", state::key(&env.root));
+        let name = file_name(env);
         let path = env.state.writable(FOLDER)?.join(&name);
         let is_temporary = !env.state.is_primary(&path);
         let own = Store::open(&path, if is_temporary { FIRST_TEMPORARY_ID } else { 1 }, timeout, env.clock)?;
@@ -84,8 +88,9 @@ impl<'e> Journal<'e> {
 
     /// As [`Self::open`], and looks for damage that no query would meet. That is too slow for every tool's hook.
     pub fn open_verified(env: &'e Env, timeout: Duration) -> Result<Self> {
+        let fingerprint = Store::fingerprint(&env.state.writable(FOLDER)?.join(file_name(env)));
         let mut journal = Self::open(env, timeout)?;
-        journal.own.verify_if_due()?;
+        journal.own.verify_if_due(fingerprint)?;
         journal.warnings.extend(journal.own.take_salvages());
         Ok(journal)
     }

@@ -76,14 +76,15 @@ impl<'e> Requests<'e> {
 
     /// The prompts that are too old for a section of their own, and share words with the task.
     pub fn related(&self) -> impl Iterator<Item = &'e Entry> {
-        let topic = self.topic();
+        let topic: Vec<String> =
+            self.topic().split_whitespace().filter(|word| !is_order(word)).map(str::to_owned).collect();
         let last_shown_at = self.earlier().nth(MAX_EARLIER - 1).map_or(0, |prompt| prompt.at);
         let task_id = self.task.map(|task| task.id);
         let older =
             self.prompts.iter().filter(move |prompt| prompt.at < last_shown_at && Some(prompt.id) != task_id);
         older.filter(move |prompt| {
             let words = plain(opening(prompt));
-            let shared = topic.split(' ').filter(|word| is_in(&words, word) && !is_order(word)).count();
+            let shared = topic.iter().filter(|word| words.split(' ').any(|own| own == *word)).count();
             shared >= MIN_SHARED_WORDS && !is_order(&words) && !is_rules(prompt)
         })
     }

@@ -20,7 +20,7 @@ pub const FIRST_TEMPORARY_ID: i64 = 900_000_001;
 /// A process that closes the journal folds the log in only past this size. Doing so every time would cost
 /// each hook two disk flushes, and never doing so would leave the next one a long log to scan.
 const MAX_LOG_BYTES: u64 = 256 * 1024;
-/// Reading all of a journal of this size takes about as long as a block does. A larger one is read once a day.
+/// Reading all of a journal of this size takes a few hundredths of a second. A larger one is read once a day.
 const MAX_ALWAYS_VERIFIED_BYTES: u64 = 2 << 20;
 const DAY_MILLISECONDS: i64 = 24 * 3600 * 1000;
 
@@ -105,17 +105,33 @@ impl Store {
         self.run(format::check).or_else(|_| self.run(format::check))
     }
 
-    /// As [`Self::verify`], unless the journal is large and was verified within a day.
-    pub fn verify_if_due(&self) -> Result<()> {
-        if self.path.metadata().is_ok_and(|file| file.len() > MAX_ALWAYS_VERIFIED_BYTES) {
-            let (note, now) = (side_file(&self.path, ".verified"), self.clock.milliseconds());
-            let last = std::fs::read_to_string(&note).ok().and_then(|text| text.parse::<i64>().ok());
-            if last.is_some_and(|last| (0..DAY_MILLISECONDS).contains(&now.saturating_sub(last))) {
-                return Ok(());
+    /// A checksum of the file at `path`, unless it is large. It must be taken before the journal is opened, since
+    /// closing a file ends all of a process's locks on it.
+    pub fn fingerprint(path: &Path) -> Option<u32> {
+        let is_small = path.metadata().ok()?.len() <= MAX_ALWAYS_VERIFIED_BYTES;
+        is_small.then(|| std::fs::read(path).ok()).flatten().map(|bytes| crc32fast::hash(&bytes))
+    }
+
+    /// As [`Self::verify`], unless the file passed with this same `fingerprint`, or has none and passed within a
+    /// day. What was written since is in the log, whose own checksums SQLite tests.
+    pub fn verify_if_due(&self, fingerprint: Option<u32>) -> Result<()> {
+        let read = |note: &Path| std::fs::read_to_string(note).ok()?.parse::<i64>().ok();
+        if let Some(fingerprint) = fingerprint {
+            let note = side_file(&self.path, ".sound");
+            if read(&note) != Some(fingerprint.into()) {
+                self.verify()?;
+                if self.salvages.borrow().is_empty() {
+                    let _ = state::write_cache(&note, fingerprint.to_string().as_bytes());
+                }
             }
-            // Noted first, so that a journal too large for a hook's deadline costs one block and not all.
-            state::write_cache(&note, now.to_string().as_bytes())?;
+            return Ok(());
         }
+        let (note, now) = (side_file(&self.path, ".verified"), self.clock.milliseconds());
+        if read(&note).is_some_and(|last| (0..DAY_MILLISECONDS).contains(&now.saturating_sub(last))) {
+            return Ok(());
+        }
+        // Noted first, so that a journal too large for a hook's deadline costs one block and not all.
+        state::write_cache(&note, now.to_string().as_bytes())?;
         self.verify()
     }
 

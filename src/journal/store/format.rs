@@ -31,16 +31,17 @@ pub fn connect(path: &Path, timeout: Duration) -> rusqlite::Result<Connection> {
 
 /// Of the values of [`COLUMNS`]. It is stored, so it can never change.
 pub fn checksum<'v>(values: impl Iterator<Item = ValueRef<'v>>) -> i64 {
-    let mut hasher = crc32fast::Hasher::new();
+    // The hash is several times as fast on one long piece.
+    let mut bytes = Vec::with_capacity(512);
     for value in values {
         match value {
-            ValueRef::Integer(number) => hasher.update(&number.to_le_bytes()),
-            ValueRef::Text(bytes) => hasher.update(bytes),
+            ValueRef::Integer(number) => bytes.extend(number.to_le_bytes()),
+            ValueRef::Text(text) => bytes.extend(text),
             _ => {}
         }
-        hasher.update(&[0xff]);
+        bytes.push(0xff);
     }
-    hasher.finalize().into()
+    crc32fast::hash(&bytes).into()
 }
 
 pub fn has_checksums(connection: &Connection) -> rusqlite::Result<bool> {

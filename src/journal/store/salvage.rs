@@ -187,7 +187,7 @@ pub struct Notice {
 impl Notice {
     /// The notice for the journal at `path`, if one is still due.
     pub fn pending(path: &Path, now: i64) -> Option<Self> {
-        let notice: Self = serde_json::from_slice(&std::fs::read(side_file(path, ".notice")).ok()?).ok()?;
+        let notice: Self = state::read_json(&side_file(path, ".notice"))?;
         notice.first_shown.is_none_or(|shown| now - shown < REPEATED_FOR_MILLISECONDS).then_some(notice)
     }
 

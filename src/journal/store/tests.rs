@@ -119,3 +119,22 @@ fn on_a_network_file_system_it_needs_no_shared_memory() {
     assert_eq!(described(&store).len(), before.len() + 1);
     assert!(!side_file(&path, "-wal").exists() && !side_file(&path, "-shm").exists());
 }
+
+#[test]
+fn a_file_that_was_found_sound_is_read_again_once_a_byte_of_it_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, _) = filled(folder.path());
+    let salvages = || {
+        let fingerprint = Store::fingerprint(&path);
+        let store = open(&path).unwrap();
+        store.verify_if_due(fingerprint).unwrap();
+        store.take_salvages().len()
+    };
+    open(&path).unwrap().purge().unwrap();
+    assert_eq!([salvages(), salvages()], [0, 0]);
+    let mut bytes = std::fs::read(&path).unwrap();
+    let at = memchr::memmem::find(&bytes, b"fact 55 of").unwrap();
+    bytes[at] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    assert_eq!(salvages(), 1);
+}
