@@ -29,7 +29,10 @@ impl<'a> Lines<'a> {
     pub fn take(&mut self) -> String {
         self.ink = Ink::Visible;
         let Some((_, page)) = self.batch.get(self.pages.len()) else { return String::new() };
-        meaning::page_text(std::mem::take(&mut self.glyphs), &page.painted, &page.annotations)
+        let text = meaning::page_text(&mut self.glyphs, &page.painted, &page.annotations);
+        self.glyphs.all.clear();
+        self.glyphs.characters.clear();
+        text
     }
 }
 

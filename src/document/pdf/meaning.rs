@@ -35,7 +35,7 @@ const NEIGHBOUR_GAP: f64 = 1.5;
 /// In points: how far from a line glyphs are looked for, which is enough for type of twice this size.
 const REACH: f64 = 24.0;
 
-pub fn page_text(mut glyphs: Glyphs, painted: &Painted, annotations: &Annotations) -> String {
+pub fn page_text(glyphs: &mut Glyphs, painted: &Painted, annotations: &Annotations) -> String {
     mark_hidden(&mut glyphs.all, painted);
     for area in &annotations.struck {
         for glyph in &mut glyphs.all {
@@ -43,11 +43,11 @@ pub fn page_text(mut glyphs: Glyphs, painted: &Painted, annotations: &Annotation
                 area.contains(glyph.centre(), glyph.y + glyph.size * STRIKE_HEIGHT.start());
         }
     }
-    follow_rules(&mut glyphs, &painted.rules);
-    mark_scripts(&mut glyphs);
+    follow_rules(glyphs, &painted.rules);
+    mark_scripts(glyphs);
     let mut lines = Vec::new();
     for (place, field) in &annotations.fields {
-        if place.is_none_or(|place| !put_beside_label(&mut glyphs, place, field)) {
+        if place.is_none_or(|place| !put_beside_label(glyphs, place, field)) {
             lines.push(field.as_str());
         }
     }
@@ -73,13 +73,19 @@ fn follow_rules(glyphs: &mut Glyphs, rules: &[Bounds]) {
     if rules.is_empty() {
         return;
     }
-    let upright = glyphs.all.iter().enumerate().filter(|(_, glyph)| glyph.direction.0 > 0.99);
-    let mut by_height: Vec<(f64, usize)> = upright.map(|(index, glyph)| (glyph.y, index)).collect();
+    // Sorting runs of one baseline is far less work than sorting their glyphs.
+    let (mut by_height, mut start) = (Vec::<(f64, Range<usize>)>::new(), 0);
+    for run in glyphs.all.chunk_by(|a, b| a.y == b.y && a.direction.0 == b.direction.0) {
+        by_height.extend((run[0].direction.0 > 0.99).then(|| (run[0].y, start..start + run.len())));
+        start += run.len();
+    }
     by_height.sort_by(|a, b| a.0.total_cmp(&b.0));
     for rule in rules {
         let first = by_height.partition_point(|(y, _)| *y < rule.middle() - REACH);
-        let below =
-            by_height[first..].iter().take_while(|(y, _)| *y < rule.middle()).map(|(_, index)| *index);
+        let below = by_height[first..]
+            .iter()
+            .take_while(|(y, _)| *y < rule.middle())
+            .flat_map(|(_, run)| run.clone());
         let (mut crossed, mut denominators) = (Vec::new(), Vec::new());
         for index in below {
             let glyph = &glyphs.all[index];
