@@ -103,14 +103,11 @@ impl Service {
         }
         let shown = output.body.len() as u64;
         let entry = ledger::Entry {
-            tool: request.tool.name.to_owned(),
             root: request.call.root.display().to_string(),
-            session: self.env.session.clone(),
-            raw: cost.raw.unwrap_or(shown),
             shown,
             follow_up: cost.follow_up,
             warm: cost.warm,
-            ..ledger::Entry::default()
+            ..self.env.ledger_entry(request.tool.name, cost.raw.unwrap_or(shown))
         };
         ledger::append(&self.env.state, self.env.clock.now(), entry);
     }

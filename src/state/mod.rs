@@ -11,7 +11,7 @@ pub mod salvage;
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -31,12 +31,13 @@ const SQLITE_SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 #[derive(Debug, Clone)]
 pub struct State {
     primary: Option<PathBuf>,
-    writable: OnceLock<Result<PathBuf>>,
+    /// Clones share it, since finding out takes a write to the disk.
+    writable: Arc<OnceLock<Result<PathBuf>>>,
 }
 
 impl State {
     pub fn new(primary: Option<PathBuf>) -> Self {
-        Self { primary, writable: OnceLock::new() }
+        Self { primary, writable: Arc::default() }
     }
 
     /// The store folder `name`, created where this process can write.
