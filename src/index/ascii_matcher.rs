@@ -4,6 +4,7 @@
 //! is most of the cost of a query that reads a few blocks.
 
 use grep_matcher::{LineTerminator, Match, Matcher, NoCaptures, NoError};
+use memchr::memmem::Finder;
 use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
@@ -11,19 +12,31 @@ use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, Hir, HirKind, Look, 
 
 #[derive(Debug)]
 pub struct AsciiMatcher {
-    regex: Regex,
+    engine: Engine,
     /// The pattern lost nothing, as a literal does not, so this is right for any text.
     is_exact: bool,
+}
+
+#[derive(Debug)]
+enum Engine {
+    /// Unlike a regex, it has no scratch space for threads to contend for.
+    Literal(Box<Finder<'static>>),
+    Regex(Regex),
 }
 
 impl AsciiMatcher {
     /// `None` for a pattern that is too large, or that names a line end or a NUL.
     pub fn new(hir: &Hir) -> Option<Self> {
         let narrow = narrowed(hir)?;
-        let config = Regex::config().utf8_empty(false).which_captures(WhichCaptures::Implicit);
-        let regex =
-            Regex::builder().configure(config.dfa(false).onepass(false)).build_from_hir(&narrow).ok()?;
-        Some(Self { regex, is_exact: narrow == *hir })
+        let engine = if let HirKind::Literal(literal) = narrow.kind() {
+            Engine::Literal(Box::new(Finder::new(&literal.0).into_owned()))
+        } else {
+            let config = Regex::config().utf8_empty(false).which_captures(WhichCaptures::Implicit);
+            Engine::Regex(
+                Regex::builder().configure(config.dfa(false).onepass(false)).build_from_hir(&narrow).ok()?,
+            )
+        };
+        Some(Self { engine, is_exact: narrow == *hir })
     }
 
     pub fn suits(&self, text: &[u8]) -> bool {
@@ -36,14 +49,23 @@ impl Matcher for AsciiMatcher {
     type Error = NoError;
 
     fn find_at(&self, text: &[u8], at: usize) -> Result<Option<Match>, NoError> {
-        Ok(self
-            .regex
-            .search(&Input::new(text).range(at..))
-            .map(|found| Match::new(found.start(), found.end())))
+        Ok(match &self.engine {
+            Engine::Literal(finder) => {
+                finder.find(&text[at..]).map(|start| Match::new(0, finder.needle().len()).offset(at + start))
+            }
+            Engine::Regex(regex) => regex
+                .search(&Input::new(text).range(at..))
+                .map(|found| Match::new(found.start(), found.end())),
+        })
     }
 
     fn shortest_match_at(&self, text: &[u8], at: usize) -> Result<Option<usize>, NoError> {
-        Ok(self.regex.search_half(&Input::new(text).range(at..)).map(|found| found.offset()))
+        Ok(match &self.engine {
+            Engine::Literal(_) => self.find_at(text, at)?.map(|found| found.end()),
+            Engine::Regex(regex) => {
+                regex.search_half(&Input::new(text).range(at..)).map(|found| found.offset())
+            }
+        })
     }
 
     fn new_captures(&self) -> Result<NoCaptures, NoError> {

@@ -91,13 +91,11 @@ impl Role {
     pub fn of_path(path: &str) -> Self {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let is_in = |names: &[&str]| {
-            // A Java package such as `com.example` says nothing of its files.
-            let outer = folders.split('/').take_while(|folder| !matches!(*folder, "java" | "kotlin"));
-            outer
-                .flat_map(|it| it.rsplit('.').next())
-                .any(|it| names.iter().any(|name| it.eq_ignore_ascii_case(name)))
-        };
+        // A Java package such as `com.example` says nothing of its files.
+        let outer = folders.split('/').take_while(|folder| !matches!(*folder, "java" | "kotlin"));
+        let outer: Vec<&str> = outer.flat_map(|it| it.rsplit('.').next()).collect();
+        let is_in =
+            |names: &[&str]| outer.iter().any(|it| names.iter().any(|name| it.eq_ignore_ascii_case(name)));
         let is_test_word = |word: &str| {
             ["test", "tests", "unittest", "conftest"].iter().any(|it| word.eq_ignore_ascii_case(it))
         };

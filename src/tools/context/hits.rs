@@ -51,6 +51,8 @@ pub struct Matched<'a> {
     pub likelihood: Likelihood,
     /// What ripgrep would have printed.
     pub raw_bytes: usize,
+    /// The searching threads work it out, since for thousands of files it takes a while.
+    role: Option<symbols::Role>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,13 +131,11 @@ impl<'a> Matches<'a> {
             member = None;
         }
         tally.conclude(job, query, &scope, skipped)?;
-        let is_in_source = files.iter().any(|file| symbols::Role::of_path(file.path) == symbols::Role::Code);
-        for file in files.iter_mut().filter(|file| is_in_source && file.likelihood < Likelihood::Unlikely) {
-            if symbols::Role::of_path(file.path) == symbols::Role::Test {
-                file.likelihood = Likelihood::Unlikely;
-            }
+        let is_in_source = files.iter().any(|file| file.role() == symbols::Role::Code);
+        for file in files.iter_mut().filter(|file| is_in_source && file.role() == symbols::Role::Test) {
+            file.likelihood = Likelihood::Unlikely;
         }
-        files.sort_by_cached_key(|file| (file.likelihood, symbols::Role::of_path(file.path)));
+        files.sort_by_cached_key(|file| (file.likelihood, file.role()));
         let (workspace, line_width) = (&*job.workspace, line_width(budget));
         Ok(Self {
             files,
@@ -188,7 +188,7 @@ impl<'a> Matches<'a> {
     pub fn picks(&self, wanted: impl Fn(Role) -> bool) -> Vec<Pick> {
         let all = (0..self.parsed.len()).flat_map(|file| self.picks_of(file));
         let mut picks: Vec<Pick> = all.filter(|pick| wanted(pick.hit.role)).collect();
-        picks.sort_by_cached_key(|pick| (pick.hit.role, symbols::Role::of_path(self.files[pick.file].path)));
+        picks.sort_by_cached_key(|pick| (pick.hit.role, self.files[pick.file].role()));
         picks
     }
 
@@ -204,7 +204,7 @@ impl<'a> Matches<'a> {
         };
         let mut hits: Vec<Hit> =
             present.filter_map(|line| hit(&outline, *line, &spans(lines.raw_line(*line)))).collect();
-        if self.is_in_source && symbols::Role::of_path(file.path) == symbols::Role::Test {
+        if self.is_in_source && file.role() == symbols::Role::Test {
             hits.iter_mut().filter(|hit| hit.role == Role::Definition).for_each(|hit| hit.role = Role::Stub);
         }
         Parsed { lines, hits, line_width: self.line_width }
@@ -238,7 +238,12 @@ fn add_definitions<'a>(
 }
 
 impl Matched<'_> {
+    fn role(&self) -> symbols::Role {
+        self.role.unwrap_or_else(|| symbols::Role::of_path(self.path))
+    }
+
     fn add(&mut self, line: Line<'_>, pattern: &Pattern) {
+        self.role.get_or_insert_with(|| symbols::Role::of_path(line.path));
         self.lines.push(line.number);
         self.raw_bytes += line.ripgrep_bytes();
         if self.likelihood != Likelihood::Likely && line.bytes.len() <= MAX_LINE_BYTES {
