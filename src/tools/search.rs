@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -75,7 +76,7 @@ impl Tool for Search {
             let quote = view.text(hit.file).and_then(|text| quote(&text, &hit.place, &query));
             Row { path: entry.path.clone(), role: entry.role, hit, quote }
         };
-        let rows = ranking.hits.into_iter().map(row).collect();
+        let rows = ranking.hits.into_par_iter().map(row).collect();
         Ok(Hits {
             rows,
             files: ranking.files,

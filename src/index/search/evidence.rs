@@ -1,6 +1,9 @@
 //! BM25 over the index's postings, for chunks and for whole files at once, and matches of paths.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::query::{Concept, Query};
 use super::weights;
@@ -30,7 +33,7 @@ pub struct Evidence {
     pub rarities: Vec<f32>,
     /// For each concept, the chunks that express it.
     in_text: Vec<Vec<(Posting, f32)>>,
-    has_matching_name: Vec<bool>,
+    pub has_matching_name: Vec<bool>,
     /// Whether some word of the query is in no file.
     pub has_unknown_word: bool,
 }
@@ -38,6 +41,8 @@ pub struct Evidence {
 /// Shorter words have too many neighbours at one typo's distance.
 const MIN_CORRECTED_LETTERS: usize = 5;
 const MAX_CORRECTIONS: usize = 4;
+/// A shorter term is part of too many words.
+const MIN_PARTIAL_BYTES: usize = 3;
 
 impl Evidence {
     pub fn gather(view: &View, query: &mut Query, signals: Signals) -> Result<Self> {
@@ -46,39 +51,43 @@ impl Evidence {
             chunk_text: vec![0.0; chunks],
             chunk_names: vec![0.0; chunks],
             file_text: vec![0.0; files],
-            file_name: vec![0.0; files],
-            folder: vec![0.0; files],
+            file_name: Vec::new(),
+            folder: Vec::new(),
             has_matching_name: vec![false; files],
             rarities: Vec::new(),
             in_text: Vec::new(),
             has_unknown_word: false,
         };
-        for concept in &mut query.concepts {
-            let mut in_text = matches(view, Field::Text, concept)?;
-            if in_text.is_empty() && !concept.is_joined {
-                evidence.has_unknown_word = true;
-                concept.terms.extend(corrections(view, &concept.terms[0].0)?);
-                in_text = matches(view, Field::Text, concept)?;
-            }
-            let weight = if concept.is_joined { weights::JOINED_WORDS } else { 1.0 };
-            let rarity = weight * rarity(in_text.len(), chunks).powf(weights::RARITY_POWER);
-            evidence.rarities.push(if in_text.is_empty() || concept.is_joined { 0.0 } else { rarity });
-            if signals != Signals::Names {
-                evidence.add_text(view, &in_text, rarity, weight);
-                evidence.in_text.push(in_text);
-            }
-            for (posting, count) in matches(view, Field::Names, concept)? {
-                let score = weights::NAMES_BM25
-                    .occurrences(count.min(1.0), posting.length as f32 / weights::MEAN_NAME_TERMS);
-                evidence.chunk_names[chunk_number(view, posting)] += rarity * score;
-                evidence.has_matching_name[posting.file as usize] = true;
-            }
-        }
+        let found = query.concepts.par_iter_mut().map(|concept| Found::of(view, concept));
+        let found: Vec<Found> = found.collect::<Result<_>>()?;
+        let of_paths = |field| match signals {
+            Signals::Names => Ok(vec![0.0; files]),
+            _ => path_scores(view, field, query),
+        };
+        let add_all = || {
+            query.concepts.iter().zip(found).for_each(|(it, found)| evidence.add(view, it, found, signals))
+        };
+        let ((), (file_name, folder)) =
+            rayon::join(add_all, || (of_paths(Field::Stem), of_paths(Field::Folder)));
+        Ok(Self { file_name: file_name?, folder: folder?, ..evidence })
+    }
+
+    fn add(&mut self, view: &View, concept: &Concept, found: Found, signals: Signals) {
+        let Found { in_text, in_names, is_unknown } = found;
+        self.has_unknown_word |= is_unknown;
+        let weight = if concept.is_joined { weights::JOINED_WORDS } else { 1.0 };
+        let rarity = weight * rarity(in_text.len(), view.chunk_count()).powf(weights::RARITY_POWER);
+        self.rarities.push(if in_text.is_empty() || concept.is_joined { 0.0 } else { rarity });
         if signals != Signals::Names {
-            evidence.file_name = path_scores(view, Field::Stem, query)?;
-            evidence.folder = path_scores(view, Field::Folder, query)?;
+            self.add_text(view, &in_text, rarity, weight);
+            self.in_text.push(in_text);
         }
-        Ok(evidence)
+        for (posting, count) in in_names {
+            let score = weights::NAMES_BM25
+                .occurrences(count.min(1.0), posting.length as f32 / weights::MEAN_NAME_TERMS);
+            self.chunk_names[chunk_number(view, posting)] += rarity * score;
+            self.has_matching_name[posting.file as usize] = true;
+        }
     }
 
     pub fn is_matched(&self, file: FileId) -> bool {
@@ -124,6 +133,27 @@ impl Evidence {
     }
 }
 
+/// The chunks that express one concept.
+struct Found {
+    in_text: Vec<(Posting, f32)>,
+    in_names: Vec<(Posting, f32)>,
+    /// No text has it as it was typed.
+    is_unknown: bool,
+}
+
+impl Found {
+    /// A `concept` that is unknown gains the spellings that are near it.
+    fn of(view: &View, concept: &mut Concept) -> Result<Self> {
+        let mut in_text = matches(view, Field::Text, concept)?;
+        let is_unknown = in_text.is_empty() && !concept.is_joined;
+        if is_unknown {
+            concept.terms.extend(corrections(view, &concept.terms[0].0)?);
+            in_text = matches(view, Field::Text, concept)?;
+        }
+        Ok(Self { in_text, in_names: matches(view, Field::Names, concept)?, is_unknown })
+    }
+}
+
 /// The chunks that express `concept`, each once with its weighted count. Those of a file are together.
 fn matches(view: &View, field: Field, concept: &Concept) -> Result<Vec<(Posting, f32)>> {
     let mut found = Vec::new();
@@ -157,35 +187,37 @@ fn corrections(view: &View, term: &str) -> Result<Vec<(String, f32)>> {
 
 /// How well the query names each file, or its folders. A rare word that is the whole name counts most.
 fn path_scores(view: &View, field: Field, query: &Query) -> Result<Vec<f32>> {
-    let likenesses = |term: &str| {
-        let each: Vec<(usize, f32)> = query
-            .concepts
-            .iter()
-            .map(|it| likeness(it, term))
-            .enumerate()
-            .filter(|(_, it)| *it > 0.0)
-            .collect();
-        (!each.is_empty()).then_some(each)
-    };
-    let mut best: Vec<HashMap<FileId, f32>> = vec![HashMap::default(); query.concepts.len()];
-    for (term, each) in view.terms(field, "", likenesses)? {
-        view.postings(field, &term, |posting| {
-            // A name of several parts has one more term, for the whole.
-            let parts = posting.length.saturating_sub(1).max(1) as f32;
-            for (concept, likeness) in &each {
-                let share = if field == Field::Stem { parts.recip() } else { 1.0 };
-                let known = best[*concept].entry(posting.file).or_default();
-                *known = known.max(likeness * share);
-            }
-        })?;
-    }
     let mut scores = vec![0.0; view.files().len()];
     let most = rarity(1, scores.len());
-    for files in &best {
-        let rarity = rarity(files.len(), scores.len()) / most;
-        files.iter().for_each(|(file, likeness)| scores[*file as usize] += rarity * likeness);
+    for concept in &query.concepts {
+        let mut best: HashMap<FileId, f32> = HashMap::default();
+        for term in likely_path_terms(view, field, concept)? {
+            let likeness = likeness(concept, term);
+            view.postings(field, term, |posting| {
+                // A name of several parts has one more term, for the whole.
+                let parts = posting.length.saturating_sub(1).max(1) as f32;
+                let share = if field == Field::Stem { parts.recip() } else { 1.0 };
+                let known = best.entry(posting.file).or_default();
+                *known = known.max(likeness * share);
+            })?;
+        }
+        let rarity = rarity(best.len(), scores.len()) / most;
+        best.iter().for_each(|(file, likeness)| scores[*file as usize] += rarity * likeness);
     }
     Ok(scores)
+}
+
+/// Every term of `field` that has some [`likeness`] to `concept`, and a few that may not be in it.
+fn likely_path_terms<'a>(view: &'a View, field: Field, concept: &'a Concept) -> Result<BTreeSet<&'a str>> {
+    let (word, stem) = (&concept.word, &concept.terms[0].0);
+    let mut terms = BTreeSet::new();
+    if !concept.is_joined && stem.len() >= MIN_PARTIAL_BYTES {
+        terms = view.path_terms_around(field, stem)?;
+    }
+    terms.extend(concept.terms.iter().map(|(term, _)| term.as_str()));
+    terms.extend((MIN_PARTIAL_BYTES..=word.len()).filter_map(|end| word.get(..end)));
+    terms.retain(|term| likeness(concept, term) > 0.0);
+    Ok(terms)
 }
 
 /// From 0 to 1.
@@ -193,11 +225,11 @@ pub fn likeness(concept: &Concept, term: &str) -> f32 {
     let (word, stem) = (&concept.word, &concept.terms[0].0);
     match concept.terms.iter().find(|(own, _)| own == term) {
         Some((_, weight)) => weight.sqrt(),
-        None if concept.is_joined || term.len() < 3 => 0.0,
+        None if concept.is_joined || term.len() < MIN_PARTIAL_BYTES => 0.0,
         None if word.starts_with(term) => {
             weights::CLIPPED_NAME * (term.len() as f32 / word.len() as f32).sqrt()
         }
-        None if stem.len() >= 3 && (term.starts_with(stem) || term.ends_with(stem)) => {
+        None if stem.len() >= MIN_PARTIAL_BYTES && (term.starts_with(stem) || term.ends_with(stem)) => {
             weights::COMPOUND_NAME * stem.len() as f32 / term.len() as f32
         }
         None => 0.0,

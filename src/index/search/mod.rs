@@ -19,6 +19,7 @@ mod words;
 use std::ops::ControlFlow;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use self::evidence::Evidence;
 pub use self::evidence::Signals;
@@ -68,10 +69,11 @@ pub fn rank(
     let candidates = [&nominated, &literal_files, &defining_files].into_iter().flatten().copied().collect();
     let judge = Judge::new(view, query, &evidence, &scores, &candidates);
     let open = |file: FileId| judge.file(file, pins.get(&file).copied(), limit);
-    let mut opened: Vec<Judged> = nominated.iter().copied().map(open).collect::<Result<_>>()?;
-    for judged in &mut opened {
-        judged.count_users(view, &nominated[..nominated.len().min(USUAL_LIMIT)])?;
-    }
+    let weigh = |file: &FileId| {
+        let mut judged = open(*file)?;
+        judged.count_users(view, &nominated[..nominated.len().min(USUAL_LIMIT)]).map(|()| judged)
+    };
+    let mut opened: Vec<Judged> = nominated.par_iter().map(weigh).collect::<Result<_>>()?;
     opened.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
     let by_words: Vec<FileId> = opened.iter().map(|judged| judged.file).collect();
     let fused = rank::fuse(&[

@@ -1,6 +1,7 @@
 //! One score for each file, from all that its words and its path have in common with the query.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::evidence::Evidence;
 use super::query::Query;
@@ -28,8 +29,12 @@ impl<'a> Scores<'a> {
         let is_candidate = |file: &FileId| {
             evidence.is_matched(*file) && !view.chunks(*file).is_empty() && scope.contains(view.path(*file))
         };
-        let matches: Vec<(FileId, TextMatch)> =
-            view.files().filter(is_candidate).map(|file| (file, scores.text_match(file))).collect();
+        let matches: Vec<(FileId, TextMatch)> = view
+            .files()
+            .into_par_iter()
+            .filter(is_candidate)
+            .map(|file| (file, scores.text_match(file)))
+            .collect();
         let greatest = |figure: fn(&TextMatch) -> f32| {
             matches.iter().map(|(_, own)| figure(own)).fold(f32::MIN_POSITIVE, f32::max)
         };
@@ -79,12 +84,15 @@ impl<'a> Scores<'a> {
 
     fn text_match(&self, file: FileId) -> TextMatch {
         let mut highest = [0.0; weights::CHUNKS_BY_RANK.len()];
-        for score in self.of_chunks(file).filter(|score| *score > 0.0) {
-            if let Some(rank) = highest.iter().position(|kept| score > *kept) {
-                highest[rank..].rotate_right(1);
-                highest[rank] = score;
+        for mut score in self.of_chunks(file) {
+            if highest.last().is_some_and(|least| score > *least) {
+                for kept in &mut highest {
+                    (*kept, score) = (score.max(*kept), score.min(*kept));
+                }
             }
         }
+        let has_names = self.evidence.has_matching_name[file as usize];
+        let names = if has_names { &self.evidence.chunk_names[self.view.chunks(file)] } else { &[] };
         TextMatch {
             best_chunks: highest
                 .iter()
@@ -92,7 +100,7 @@ impl<'a> Scores<'a> {
                 .map(|(score, weight)| score * weight)
                 .sum(),
             whole_text: self.evidence.file_text[file as usize],
-            best_names: self.evidence.chunk_names[self.view.chunks(file)].iter().copied().fold(0.0, f32::max),
+            best_names: names.iter().copied().fold(0.0, f32::max),
         }
     }
 }

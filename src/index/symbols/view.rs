@@ -3,9 +3,9 @@
 //! Files are numbered in path order and statistics count live files only, so that no answer depends on
 //! how the index came to be cut into segments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, SegmentReader, TantivyDocument};
@@ -31,6 +31,10 @@ struct Table {
     files: Vec<Stored>,
     /// For each document, its place in `files`.
     owners: Vec<u32>,
+    /// The terms of the files' names, and of their folders, each on a line. Text is far quicker to search than
+    /// tantivy's dictionary is to walk.
+    stems: OnceLock<Result<String>>,
+    folders: OnceLock<Result<String>>,
 }
 
 struct Stored {
@@ -54,6 +58,24 @@ impl Segment {
         let store = self.reader.get_store_reader(0).map_err(damaged)?;
         let document: TantivyDocument = store.get(*document).map_err(damaged)?;
         schema::facts(&document).ok_or_else(|| damaged(format!("no facts of {}", entry.path)))
+    }
+
+    fn each_term(&self, field: Field, prefix: &str, mut visit: impl FnMut(&str)) -> Result<()> {
+        let index = self.reader.inverted_index(field.id()).map_err(damaged)?;
+        let mut stream = index.terms().range().ge(prefix).into_stream().map_err(damaged)?;
+        while let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix.as_bytes())) {
+            visit(str::from_utf8(term).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn path_terms(&self, field: Field) -> Result<&str> {
+        let read = || {
+            let mut lines = String::new();
+            self.each_term(field, "", |term| lines.extend([term, "\n"])).map(|()| lines)
+        };
+        let kept = if field == Field::Stem { &self.table.stems } else { &self.table.folders };
+        kept.get_or_init(read).as_deref().map_err(Error::clone)
     }
 }
 
@@ -80,7 +102,7 @@ impl Table {
         if owners.len() != reader.max_doc() as usize {
             return Err(integrity::damage("a segment's size is wrong"));
         }
-        Ok(Self { owners, files })
+        Ok(Self { owners, files, stems: OnceLock::new(), folders: OnceLock::new() })
     }
 }
 
@@ -237,12 +259,23 @@ impl View {
     ) -> Result<BTreeMap<String, T>> {
         let mut found = BTreeMap::new();
         for segment in &self.segments {
-            let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
-            let mut stream = index.terms().range().ge(prefix).into_stream().map_err(damaged)?;
-            while let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix.as_bytes()))
-            {
-                let term = str::from_utf8(term).unwrap_or_default();
-                found.extend(judge(term).map(|value| (term.to_owned(), value)));
+            segment.each_term(field, prefix, |term| {
+                found.extend(judge(term).map(|value| (term.to_owned(), value)))
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// The terms of `Field::Stem` or `Field::Folder` that start or end with `piece`.
+    pub fn path_terms_around(&self, field: Field, piece: &str) -> Result<BTreeSet<&str>> {
+        let (finder, mut found) = (memchr::memmem::Finder::new(piece), BTreeSet::new());
+        for segment in &self.segments {
+            let lines = segment.path_terms(field)?;
+            for at in finder.find_iter(lines.as_bytes()) {
+                let start = lines[..at].rfind('\n').map_or(0, |end| end + 1);
+                found.extend(
+                    lines[start..].lines().next().filter(|term| at == start || term.ends_with(piece)),
+                );
             }
         }
         Ok(found)
