@@ -12,7 +12,7 @@ use crate::env::Env;
 use crate::error::{Context, Result};
 use crate::index::pool::Pool;
 use crate::index::trigram::Store;
-use crate::index::workspace::lock;
+use crate::panics::lock;
 use crate::platform::{self, Listener, Stream};
 use crate::policy::Policy;
 use crate::state::Lock;

@@ -8,9 +8,10 @@ use super::coverage::{MAX_FILE_BYTES, Reason, WorkspacePath};
 use super::snapshot::Snapshot;
 use super::source::{self, Searchable};
 use super::trigram::{SEGMENT_TEXT_BYTES, SegmentBuilder, Writer};
-use super::workspace::{Meter, Workspace, lock};
+use super::workspace::{Meter, Workspace};
 use crate::cancellation::Cancellation;
 use crate::error::Result;
+use crate::panics::lock;
 use crate::platform::{self, Stamp};
 
 /// Fewer pending files and bytes than this are scanned in less time than an answer takes to print.

@@ -1,10 +1,13 @@
 //! Outlines of recently shown files, since parsing takes far longer than a search.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
-use super::workspace::{Workspace, lock};
+use foldhash::quality::RandomState;
+
+use super::workspace::Workspace;
+use crate::panics::lock;
 use crate::syntax::Outline;
 
 /// An outline takes about as much memory as its text.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::workspace::{Workspace, lock};
+use super::workspace::Workspace;
 use crate::config;
+use crate::panics::lock;
 use crate::platform;
 use crate::state::State;
 use crate::state::faults::FaultLog;

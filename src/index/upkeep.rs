@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 
 use super::indexer;
 use super::snapshot::Snapshot;
-use super::workspace::{Watching, Workspace, lock};
+use super::workspace::{Watching, Workspace};
 use crate::error::{Context, Result};
+use crate::panics::lock;
 use crate::platform::{self, Notices};
 
 /// A checkout writes many files in a row, so a sweep waits for this much quiet, or else for the longer time.

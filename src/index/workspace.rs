@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,7 @@ use super::snapshot::Snapshot;
 use super::source::Source;
 use super::trigram::Store;
 use crate::error::{Error, Result};
+use crate::panics::lock;
 use crate::platform;
 use crate::state::State;
 use crate::state::faults::FaultLog;
@@ -215,9 +216,4 @@ impl Drop for Meter<'_> {
     fn drop(&mut self) {
         *lock(self.shown) = None;
     }
-}
-
-/// Locks `mutex` even if a holder panicked, since a panic may cost only its own request.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

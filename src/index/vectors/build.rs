@@ -13,7 +13,7 @@ use crate::cancellation::Cancellation;
 use crate::embedding::{Embedder, Urgency};
 use crate::error::{Error, Result};
 use crate::index::symbols::View;
-use crate::index::workspace::lock;
+use crate::panics::lock;
 use crate::text::scrub::Scrubber;
 
 pub struct Build<'a> {

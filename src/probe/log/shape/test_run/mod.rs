@@ -20,6 +20,7 @@ use crate::probe::log::view::{Quote, View, most_that_fit};
 use crate::probe::log::weights as weight;
 use crate::text::budget::{Budget, clip};
 use crate::text::failure::{self, Role, Strength};
+use crate::text::terminal::flatten;
 use crate::text::units;
 
 /// More tallies than this are added up.
@@ -206,9 +207,7 @@ impl TestRun {
             let sums = if sums.is_empty() { "no tests".to_owned() } else { sums.join(", ") };
             return format!("{sums} in {} suites", tallies.len());
         }
-        let plain = |tally: &Quote| {
-            tally.text.trim_matches(['=', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
-        };
+        let plain = |tally: &Quote| flatten(tally.text.trim_matches(['=', ' ']));
         if tallies.len() <= MAX_TALLIES {
             return tallies.iter().map(plain).collect::<Vec<_>>().join("; ");
         }
