@@ -41,45 +41,47 @@ pub fn parts(word: &str) -> impl Iterator<Item = &str> {
     let mut rest = word;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
-        let mut chars = rest.char_indices().peekable();
-        let (_, mut previous) = chars.next()?;
-        let mut end = rest.len();
-        while let Some((at, c)) = chars.next() {
-            let starts_word =
-                || !previous.is_uppercase() || chars.peek().is_some_and(|next| next.1.is_lowercase());
-            if !c.is_alphanumeric()
-                || is_unspaced(c) != is_unspaced(previous)
-                || (c.is_uppercase() && { starts_word }())
-            {
-                end = at;
-                break;
-            }
-            previous = c;
-        }
         let part;
-        (part, rest) = rest.split_at(end);
+        (part, rest) = rest.split_at(part_length(rest)?);
         Some(part)
     })
 }
 
+fn part_length(text: &str) -> Option<usize> {
+    let mut previous = text.chars().next()?;
+    for (at, c) in text.char_indices().skip(1) {
+        let precedes_lower_case = || text[at + c.len_utf8()..].starts_with(char::is_lowercase);
+        if !c.is_alphanumeric()
+            || is_unspaced(c) != is_unspaced(previous)
+            || (c.is_uppercase() && (!previous.is_uppercase() || precedes_lower_case()))
+        {
+            return Some(at);
+        }
+        previous = c;
+    }
+    Some(text.len())
+}
+
 /// The terms of one word: each part lower-cased and stemmed, and the whole if it has several.
 pub fn word_terms(word: &str) -> Vec<String> {
-    let stemmer = Stemmer::create(Algorithm::English);
-    let mut terms = Vec::new();
-    let mut count = 0;
-    for part in parts(word) {
-        count += 1;
-        if part.starts_with(is_unspaced) && part.chars().nth(1).is_some() {
-            let chars: Vec<char> = part.chars().collect();
-            terms.extend(chars.windows(2).map(String::from_iter));
-        } else {
-            terms.push(stemmer.stem(&part.to_lowercase()).into_owned());
-        }
+    parts(word).flat_map(part_terms).chain(whole_term(word)).collect()
+}
+
+/// The terms of one of a word's [`parts`].
+pub fn part_terms(part: &str) -> Vec<String> {
+    if part.starts_with(is_unspaced) && part.chars().nth(1).is_some() {
+        let chars: Vec<char> = part.chars().collect();
+        return chars.windows(2).map(String::from_iter).collect();
     }
-    if count > 1 {
-        terms.push(word.to_lowercase().replace('_', ""));
-    }
-    terms
+    vec![Stemmer::create(Algorithm::English).stem(&part.to_lowercase()).into_owned()]
+}
+
+/// The term for all of a word that has several parts.
+pub fn whole_term(word: &str) -> Option<String> {
+    parts(word).nth(1)?;
+    let mut whole = word.to_lowercase();
+    whole.retain(|c| c != '_');
+    Some(whole)
 }
 
 /// Korean joins particles to its words, and Chinese and Japanese have no spaces, so their terms are

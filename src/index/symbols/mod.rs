@@ -9,6 +9,7 @@ mod integrity;
 mod role;
 mod schema;
 mod store;
+mod terms;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -28,8 +29,9 @@ pub use self::view::{FileId, Gaps, Posting, View};
 use super::catalog::Generation;
 use super::snapshot::Snapshot;
 use super::stamped::StampedFiles;
-use super::workspace::{Watching, Workspace, lock};
+use super::workspace::{Watching, Workspace};
 use crate::error::Result;
+use crate::panics::lock;
 use crate::platform;
 
 /// What one query may index before it answers: a few seconds' work, and all of most projects.

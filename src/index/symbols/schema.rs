@@ -3,23 +3,17 @@
 //! Tantivy keeps a batch together and in order, so a chunk's number is its distance from its file's.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use foldhash::HashMap;
 use tantivy::schema::{self, IndexRecordOption, Schema, TextFieldIndexing, TextOptions, Value};
-use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{Index, TantivyDocument, Term};
 
 use super::facts::{Extract, Facts};
+use super::terms::Terms;
 use crate::syntax::{Symbol, SymbolKind};
-use crate::text::words::{word_terms, words};
 
 /// In `Field::Uses`, it marks a file that declares or mounts routes. No name is spelled so.
 pub const ROUTES_TERM: &str = "<routes>";
 const TOKENIZER: &str = "terms";
-/// Longer words are digests and encoded data.
-const MAX_WORD_BYTES: usize = 64;
-const MAX_REMEMBERED_WORDS: usize = 200_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -140,68 +134,4 @@ fn used_names(facts: &Facts) -> BTreeSet<&str> {
     names.extend((!facts.routing.is_empty()).then_some(ROUTES_TERM));
     names.remove("");
     names
-}
-
-/// The project's one tokenizer, with a memory, since stemming is slow and code repeats its words.
-#[derive(Clone, Default)]
-struct Terms {
-    remembered: HashMap<Box<str>, Arc<[String]>>,
-    token: Token,
-}
-
-struct TermStream<'a> {
-    terms: &'a mut Terms,
-    words: Box<dyn Iterator<Item = &'a str> + 'a>,
-    of_word: Arc<[String]>,
-    next: usize,
-}
-
-impl Tokenizer for Terms {
-    type TokenStream<'a> = TermStream<'a>;
-
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> TermStream<'a> {
-        self.token.reset();
-        // Prose in a script without spaces has no short words.
-        let is_wanted =
-            |word: &&str| !word.is_ascii() || (word.len() <= MAX_WORD_BYTES && !is_long_number(word));
-        TermStream {
-            terms: self,
-            words: Box::new(words(text).filter(is_wanted)),
-            of_word: Arc::default(),
-            next: 0,
-        }
-    }
-}
-
-/// A status code or a port may be searched for; an address or a mask is not.
-fn is_long_number(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_ascii_digit()) && (word.len() > 5 || word.starts_with("0x"))
-}
-
-impl TokenStream for TermStream<'_> {
-    fn advance(&mut self) -> bool {
-        let Terms { remembered, token } = &mut *self.terms;
-        while self.next == self.of_word.len() {
-            let Some(word) = self.words.next() else { return false };
-            if remembered.len() >= MAX_REMEMBERED_WORDS {
-                remembered.clear();
-            }
-            let known = remembered.get(word).cloned();
-            self.of_word = known
-                .unwrap_or_else(|| remembered.entry(word.into()).or_insert(word_terms(word).into()).clone());
-            self.next = 0;
-        }
-        token.text.clone_from(&self.of_word[self.next]);
-        token.position = token.position.wrapping_add(1);
-        self.next += 1;
-        true
-    }
-
-    fn token(&self) -> &Token {
-        &self.terms.token
-    }
-
-    fn token_mut(&mut self) -> &mut Token {
-        &mut self.terms.token
-    }
 }
