@@ -95,6 +95,17 @@ fn a_package_that_does_not_build_shows_why_beside_the_failed_tests() {
 }
 
 #[test]
+fn what_later_go_tests_print_is_no_part_of_a_report() {
+    let usage = lines(300, |n| format!("Flags:\n      --flag{n} string"));
+    let log = format!(
+        "--- FAIL: TestHint (0.00s)\n    a_test.go:9: Unexpected response.\n        Expected: times\n        Got: nothing\n\
+        {usage}--- FAIL: ExampleHint (0.00s)\ngot:\n  a stale hint\nwant:\n  a fresh hint\nFAIL\nFAIL\tshop\t0.1s\n"
+    );
+    let wanted = ["[lines 1-4]", "Expected: times", "Got: nothing", "a stale hint", "a fresh hint"];
+    assert!(!check(&log, Shape::Tests, &wanted).contains("--flag"));
+}
+
+#[test]
 fn a_crash_shows_the_running_goroutine_and_not_the_idle_ones() {
     let log = recorded("go-fatal.log");
     for (request, shape) in [(Shape::Auto, Shape::Tests), (Shape::Run, Shape::Run)] {

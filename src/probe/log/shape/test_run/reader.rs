@@ -159,6 +159,7 @@ impl Reader {
                 self.found.explain(number);
                 self.mark(mark, &clip_middle(name.trim(), MAX_NAME_BYTES), quote());
             }
+            None if self.is_past_report(text) => self.close(),
             None => {
                 if let Some(open) = &mut self.open {
                     open.draft.push(quote());
@@ -170,6 +171,12 @@ impl Reader {
                 }
             }
         }
+    }
+
+    fn is_past_report(&self, text: &str) -> bool {
+        self.runner.indents_reports
+            && !text.starts_with([' ', '\t'])
+            && self.open.as_ref().is_some_and(|open| open.mark == Mark::Report && open.draft.is_indented())
     }
 
     /// Takes `text` as a name, or a part of one, if the line before promised that.

@@ -73,6 +73,13 @@ impl Draft {
         self.lines.iter().any(|line| is_own(line.text.trim()))
     }
 
+    /// Whether lines follow its heading, and spaces indent them all. A crash's do not, and nor do a Go example's.
+    pub fn is_indented(&self) -> bool {
+        let mut body =
+            self.lines.iter().rev().take_while(|line| !self.heading.contains(&line.number)).peekable();
+        body.peek().is_some() && body.all(|line| line.text.starts_with(' '))
+    }
+
     pub fn has_body(&self) -> bool {
         self.lines.len() > self.heading.len()
     }

@@ -60,6 +60,8 @@ pub struct Runner {
     /// Where a report has such a line, what stands before it is the test's own output.
     pub reason_after: &'static [&'static str],
     pub has_innermost_frame_last: bool,
+    /// Whether a report is indented under its heading, so that an unindented line after it is another test's output.
+    pub indents_reports: bool,
     /// Whether a suite that is not named did not run.
     pub names_every_suite: bool,
     /// Whether a name that comes again is another test, and not the same one reported twice.
@@ -73,6 +75,7 @@ const fn runner(name: &'static str, marks: &'static [(&'static str, Mark)]) -> R
         reason: &[],
         reason_after: &[],
         has_innermost_frame_last: false,
+        indents_reports: false,
         names_every_suite: true,
         has_namesakes: false,
     }
@@ -117,12 +120,12 @@ pub const RUNNERS: &[Runner] = &[
         ("---- {*} stdout ----", Detail), ("failures:", FailedList), ("successes:", End),
         ("error: *test failed, to rerun *", Noise), ("error: %d target* failed:", Noise),
     ]) },
-    runner("go", &[
+    Runner { indents_reports: true, ..runner("go", &[
         ("ok  \t{%n}\t*", SuiteEnd), ("FAIL\t{%n} [* failed]", BrokenSuiteEnd), ("FAIL\t{%n}*", SuiteEnd), ("=== RUN   {*}", Begin), ("=== CONT  {*}", Begin),
         ("=== NAME  {*}", Begin), ("=== PAUSE *", End), (" --- PASS: {*} (*s)", Passed), (" --- SKIP: *", End),
         (" --- FAIL: {*} (*s)", Report), ("panic: *", Crash), ("fatal error: *", Crash), ("# {%n} [*]", Broken), ("# {%n}", Broken),
         ("FAIL", End), ("PASS", End), ("exit status %d", End), ("goroutine %d *:", NextTrace), ("runtime stack:", Noise),
-    ]),
+    ]) },
     Runner { names_every_suite: false, ..runner("jest", &[
         ("Tests: *%d total", Tally), ("Test Suites: *", End), ("Summary of all failing tests", End),
         (" FAIL {*} (%d*s*)", Suite), (" FAIL {*}", Suite), (" PASS {*} (%d*s*)", Suite), (" PASS {*}", Suite),
