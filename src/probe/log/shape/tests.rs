@@ -210,6 +210,18 @@ fn a_diff_names_each_file_and_gives_up_context_before_changes() {
 }
 
 #[test]
+fn the_hunks_of_a_rename_leave_room_for_another_change() {
+    let renamed = lines(80, |n| {
+        format!("@@ -{n}1,1 +{n}1,1 @@\n-\tWriteAndCheck(buffer, part{n})\n+\tMustWrite(buffer, part{n})")
+    });
+    let log = format!(
+        "--- a/a.go\n+++ b/a.go\n{renamed}--- a/z.go\n+++ b/z.go\n@@ -9,1 +9,1 @@\n-\tif a < b {{\n+\tif a <= b {{\n"
+    );
+    let wanted = ["of 81 hunks", "=== a.go (", "MustWrite(buffer, part0)", "=== z.go\n", "if a <= b"];
+    assert!(!check(&log, Shape::Diff, &wanted).contains("part79"));
+}
+
+#[test]
 fn a_hunk_that_cannot_fit_is_cut_with_a_mark_and_a_query_finds_its_middle() {
     let log = "--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1,900 @@\n".to_owned()
         + &lines(900, |n| format!("+{} {n}", if n == 700 { "the needle" } else { "some hay" }));

@@ -1,8 +1,9 @@
 //! A diff within a budget. Room is made first by leaving out context, and only then hunks.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::parse::{File, Hunk};
@@ -188,6 +189,25 @@ fn near_changes(hunk: &Hunk, context: usize) -> Vec<&Quote> {
     lines
 }
 
+/// The words and signs that a hunk leaves more of (`true`) or fewer of. All hunks of one rename have the same.
+fn edit_of(hunk: &Hunk) -> BTreeSet<(&str, bool)> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut gains: HashMap<&str, i64> = HashMap::default();
+    for (line, _) in &hunk.lines {
+        let (gain, text) = match line.text.split_at_checked(1) {
+            Some(("+", text)) => (1, text),
+            Some(("-", text)) => (-1, text),
+            _ => continue,
+        };
+        let words = text.split(|c| !is_in_word(c)).filter(|word| !word.is_empty());
+        let signs = text.matches(|c: char| !is_in_word(c) && !c.is_whitespace());
+        for token in words.chain(signs) {
+            *gains.entry(token).or_default() += gain;
+        }
+    }
+    gains.into_iter().filter(|(_, gain)| *gain != 0).map(|(token, gain)| (token, gain > 0)).collect()
+}
+
 /// `files` in a few groups, by the deepest folders that allow it.
 fn by_folder<'a>(files: &[&'a File]) -> Vec<FolderJson<'a>> {
     const MAX_FOLDERS: usize = 8;
@@ -240,7 +260,13 @@ impl Shaped for Diff {
             // One large hunk must not keep out the many after it.
             let changed =
                 |hunk: &Hunk| near_changes(hunk, 0).iter().map(|line| line.text.len()).sum::<usize>();
-            hunks.sort_by_cached_key(|kept| (kept.is_generated, changed(&kept.hunk) > room / 2));
+            // Nor must the many hunks of a rename keep out the one that does something else.
+            let mut edits = HashSet::default();
+            hunks.sort_by_cached_key(|kept| {
+                let edit = edit_of(&kept.hunk);
+                let is_repeat = !edit.is_empty() && !edits.insert(edit);
+                (kept.is_generated, changed(&kept.hunk) > room / 2, is_repeat)
+            });
         }
         let source = hunks.iter().filter(|kept| !kept.is_generated).count();
         let wanted = if source > 0 { source } else { hunks.len() };
