@@ -266,3 +266,16 @@ fn a_test_block_is_no_near_symbol() {
     let sandbox = project(&[("a.test.js", "describe('thing', () => { it('x', () => {}) })\n")]);
     run(&sandbox, "graph def thing").shows("no definition of thing").hides("nearest");
 }
+
+#[test]
+fn a_half_done_rename_counts_the_files_that_are_left() {
+    let user = "from lib import old\ndef run(): old()\n";
+    let sandbox = committed(&[("lib.py", "def old(): pass\n"), ("a.py", user), ("b.py", user)]);
+    sandbox.write("lib.py", "def fresh(): pass\n");
+    run(&sandbox, "graph impact --diff").shows("1 removed name still in use: old in 2 files such as ");
+    sandbox.write("a.py", user.replace("old", "fresh"));
+    run(&sandbox, "graph refs old")
+        .exits(1)
+        .shows("no definition of old in this project, though it is used in b.py;");
+    run(&sandbox, "graph refs a.py#fresh").exits(1).shows("no definition of fresh in a.py;");
+}

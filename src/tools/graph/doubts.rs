@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::changes::Changes;
 use crate::index::graph::Resolver;
+use crate::index::symbols::FileId;
 use crate::text::budget::clip;
 use crate::text::units;
 use crate::tools::call::Dialect;
@@ -55,8 +56,8 @@ impl Doubts {
 
     pub fn note_changes(&mut self, resolver: &Resolver<'_>, changes: Changes) {
         let with_user = |name: String| {
-            let user = *resolver.files_left_using(&name).first()?;
-            Some(format!("{name} in {}", resolver.view.path(user)))
+            let users = some_files(resolver, &resolver.files_left_using(&name))?;
+            Some(format!("{name} in {users}"))
         };
         self.removed_but_used = Sample::of(changes.removed.into_iter().filter_map(with_user));
         self.changed_other_files = Sample::of(changes.other_files.into_iter());
@@ -118,6 +119,12 @@ impl Doubts {
         });
         std::iter::once(unseen.to_owned()).chain(lines).collect()
     }
+}
+
+/// `a.py`, or `3 files such as a.py`. Nothing for no file.
+pub fn some_files(resolver: &Resolver<'_>, files: &[FileId]) -> Option<String> {
+    let first = resolver.view.path(*files.first()?);
+    Some(if files.len() == 1 { first.to_owned() } else { format!("{} files such as {first}", files.len()) })
 }
 
 impl Sample {

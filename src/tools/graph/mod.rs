@@ -79,7 +79,7 @@ fn of_symbol(job: &Job<'_>, question: &Question) -> Result<Report> {
         let ends = to.as_ref().map_or_else(Vec::new, |to| to.entities(resolver));
         let missing = if starts.is_empty() { Some(&from) } else { to.as_ref().filter(|_| ends.is_empty()) };
         if let Some(wanted) = missing {
-            return Ok(report.undefined(wanted.name, &wanted.near_names(resolver)?));
+            return Ok(report.undefined(resolver, wanted, &wanted.near_names(resolver)?));
         }
         report.define(resolver, &starts, &ends);
         if question.op != Op::Def && starts.len() > MAX_NAMESAKES {

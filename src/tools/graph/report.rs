@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::args::{Op, Question};
-use super::doubts::Doubts;
+use super::doubts::{Doubts, some_files};
+use super::wanted::Wanted;
 use crate::answer::{self, Answer, fit};
 use crate::index::graph::{Def, Edge, Entity, Resolver, Usage, Walk};
 use crate::index::symbols::{FileId, Gaps};
@@ -124,13 +125,17 @@ impl Report {
         }
     }
 
-    pub(super) fn undefined(self, name: &str, near: &[String]) -> Self {
+    pub(super) fn undefined(self, resolver: &Resolver<'_>, wanted: &Wanted<'_>, near: &[String]) -> Self {
         let advice = match near {
             [] => format!("`{}` finds it as text", self.dialect.tool("grep")),
             _ => format!("nearest symbols: {}", near.join(", ")),
         };
-        let place = if self.gaps.denied > 0 { "the files that may be read" } else { "this project" };
-        Self { verdict: Some(format!("no definition of {name} in {place}; {advice}")), ..self }
+        let everywhere = if self.gaps.denied > 0 { "the files that may be read" } else { "this project" };
+        let (name, place) = (wanted.name, wanted.file().unwrap_or(everywhere));
+        // After a rename, "no definition" alone reads as if nothing were left to change.
+        let users = some_files(resolver, &wanted.users(resolver))
+            .map_or(String::new(), |files| format!(", though it is used in {files}"));
+        Self { verdict: Some(format!("no definition of {name} in {place}{users}; {advice}")), ..self }
     }
 
     pub(super) fn too_ambiguous(self) -> Self {

@@ -62,6 +62,17 @@ impl<'a> Wanted<'a> {
         )
     }
 
+    /// The file of `PATH#NAME`.
+    pub fn file(&self) -> Option<&str> {
+        self.path.as_deref().filter(|_| self.line.is_none())
+    }
+
+    /// The files whose code uses it, if it is a bare name.
+    pub fn users(&self, resolver: &Resolver<'_>) -> Vec<FileId> {
+        let is_bare = self.path.is_none() && self.route.is_none() && self.name == self.leaf();
+        if is_bare { resolver.files_with(Field::Uses, self.name) } else { Vec::new() }
+    }
+
     pub fn entities(&self, resolver: &Resolver<'_>) -> Vec<Entity> {
         if let Some(request) = &self.route {
             let routes = resolver.routes_for(request);
