@@ -279,3 +279,16 @@ fn a_half_done_rename_counts_the_files_that_are_left() {
         .shows("no definition of old in this project, though it is used in b.py;");
     run(&sandbox, "graph refs a.py#fresh").exits(1).shows("no definition of fresh in a.py;");
 }
+
+#[test]
+fn refs_leads_to_every_line_that_a_rename_must_change() {
+    let source = "from typing import overload\n@overload\ndef tidy(x: int): ...\ndef tidy(x): pass\n# tidy is old\ntidy(1)\n";
+    let sandbox = project(&[("a.py", source), ("README.md", "Call tidy.\n")]);
+    run(&sandbox, "graph refs tidy")
+        .shows("def tidy(x: int)")
+        .shows("def tidy(x)\n")
+        .shows("2 lines with the name in a comment or a document (all with cctx grep -w tidy): ")
+        .shows("README.md:1")
+        .shows("a.py:5");
+    run(&sandbox, "graph callers tidy").hides("README.md");
+}

@@ -14,30 +14,38 @@ const COMMENT_STARTS: [&[u8]; 7] = [b"//", b"/*", b"* ", b"# ", b"#: ", b"-- ", 
 #[derive(Debug, Default)]
 pub struct Unexplained {
     pub lines: Vec<(FileId, u32)>,
+    /// Comment lines and the lines of documents, which cannot call anything.
+    pub in_prose: Vec<(FileId, u32)>,
     pub is_partial: bool,
 }
 
 impl Resolver<'_> {
-    /// Comment lines and documents are left out, since they cannot call anything.
     pub fn unexplained(&self, name: &str) -> Unexplained {
         let mut found = Unexplained::default();
         let word = format!(r"\b{{start-half}}{}\b{{end-half}}", regex_syntax::escape(name));
         let Ok(pattern) = Pattern::new(&word, Syntax { regex: true, ignore_case: false }) else {
             return found;
         };
-        let note_line = |lines: &mut Vec<u32>, line: Line<'_>| {
-            if !COMMENT_STARTS.iter().any(|start| line.bytes.trim_ascii_start().starts_with(start)) {
-                lines.push(line.number);
-            }
+        let note_line = |lines: &mut Vec<(u32, bool)>, line: Line<'_>| {
+            let is_comment =
+                COMMENT_STARTS.iter().any(|start| line.bytes.trim_ascii_start().starts_with(start));
+            lines.push((line.number, is_comment));
         };
         let mut files = 0;
         self.view.snapshot.search(&pattern, &Scope::default(), note_line, |path, lines| {
-            if let Some(id) = self.view.find(path).filter(|id| self.view.entry(*id).role != Role::Docs) {
-                let explained = self.lines_naming(id, name);
-                found.lines.extend(
-                    lines.into_iter().filter(|line| !explained.contains(line)).map(|line| (id, line)),
-                );
-                files += 1;
+            match self.view.find(path) {
+                Some(id) if self.view.entry(id).role == Role::Docs => {
+                    found.in_prose.extend(lines.into_iter().map(|(line, _)| (id, line)));
+                }
+                Some(id) => {
+                    let explained = self.lines_naming(id, name);
+                    for (line, is_comment) in lines.into_iter().filter(|(line, _)| !explained.contains(line))
+                    {
+                        if is_comment { &mut found.in_prose } else { &mut found.lines }.push((id, line));
+                    }
+                    files += 1;
+                }
+                None => {}
             }
             found.is_partial = files >= MAX_FILES;
             if found.is_partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use super::args::Op;
 use super::changes::Changes;
 use crate::index::graph::Resolver;
 use crate::index::symbols::FileId;
@@ -23,6 +24,9 @@ pub struct Doubts {
     /// Name-only edges that were left out or not followed, as their name is common.
     pub pruned: usize,
     unexplained: Sample,
+    /// Lines of comments and documents, which a rename has to change too.
+    #[serde(skip_serializing_if = "Sample::is_empty")]
+    in_prose: Sample,
     /// Removed definitions that something still names.
     #[serde(skip_serializing_if = "Sample::is_empty")]
     removed_but_used: Sample,
@@ -47,10 +51,16 @@ struct Sample {
 }
 
 impl Doubts {
-    pub fn find_unexplained(&mut self, resolver: &Resolver<'_>, name: String) {
+    pub fn find_unexplained(&mut self, resolver: &Resolver<'_>, name: String, op: Op) {
         let found = resolver.unexplained(&name);
-        let places = found.lines.iter().map(|(file, line)| format!("{}:{line}", resolver.view.path(*file)));
-        self.unexplained = Sample { total_is_lower_bound: found.is_partial, ..Sample::of(places) };
+        let sample = |lines: &[(FileId, u32)]| {
+            let places = lines.iter().map(|(file, line)| format!("{}:{line}", resolver.view.path(*file)));
+            Sample { total_is_lower_bound: found.is_partial, ..Sample::of(places) }
+        };
+        self.unexplained = sample(&found.lines);
+        if op == Op::Refs {
+            self.in_prose = sample(&found.in_prose);
+        }
         self.name = name;
     }
 
@@ -95,6 +105,7 @@ impl Doubts {
                 "line",
                 format!("with the name and no edge, such as strings (all with {search})"),
             ),
+            (&self.in_prose, "line", format!("with the name in a comment or a document (all with {search})")),
             (&self.removed_but_used, "removed name", "still in use".to_owned()),
             (
                 &self.deleted_files,

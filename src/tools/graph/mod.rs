@@ -95,7 +95,7 @@ fn of_symbol(job: &Job<'_>, question: &Question) -> Result<Report> {
         }
         if matches!(question.op, Op::Refs | Op::Callers | Op::Impact) {
             let name = resolver.with_symbol(starts[0].main(), |symbol| symbol.name.clone());
-            report.doubts.find_unexplained(resolver, name);
+            report.doubts.find_unexplained(resolver, name, question.op);
         }
         Ok(report)
     })

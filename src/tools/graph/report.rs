@@ -149,8 +149,9 @@ impl Report {
     }
 
     pub(super) fn define(&mut self, resolver: &Resolver<'_>, starts: &[Entity], ends: &[Entity]) {
-        let shown =
-            |entity: &Entity| entity.0[..if self.op == Op::Def { entity.0.len() } else { 1 }].to_vec();
+        // Whoever renames by `refs` has to change the overloads and prototypes too.
+        let shows_all = matches!(self.op, Op::Def | Op::Refs);
+        let shown = |entity: &Entity| entity.0[..if shows_all { entity.0.len() } else { 1 }].to_vec();
         let mut seen = HashSet::default();
         let defs = starts.iter().chain(ends).flat_map(shown).filter(|def| seen.insert(*def));
         self.definitions = defs.map(|def| Definition::of(resolver, def)).collect();
