@@ -183,6 +183,7 @@ pub(super) fn join(outer: &str, inner: &str) -> String {
     format!("{outer}{dot}{inner}")
 }
 
+/// Go's traces spell a method `(*Type).Name`.
 fn dotted(name: &str) -> String {
-    name.replace("::", ".").replace("->", ".").replace(['#', '\\'], ".")
+    name.replace("(*", "").replace(").", ".").replace("::", ".").replace("->", ".").replace(['#', '\\'], ".")
 }

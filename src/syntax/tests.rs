@@ -129,6 +129,7 @@ fn anchors_name_symbols_and_headings() {
     assert_eq!(lines("sample.rs", "lend"), ["21", "27-35"]);
     assert_eq!(lines("sample.rs", "Shelf::lend"), ["27-35"]);
     assert_eq!(lines("sample.go", "Shelf.Lend"), ["28-33"]);
+    assert_eq!(lines("sample.go", "(*Shelf).Lend"), ["28-33"]);
     assert_eq!(lines("sample.md", "limits--fines"), ["15-17"]);
     assert_eq!(lines("sample.md", "lending"), ["9-17"]);
     let error = sample("sample.rs").find("Laon").unwrap_err();

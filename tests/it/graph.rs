@@ -292,3 +292,15 @@ fn refs_leads_to_every_line_that_a_rename_must_change() {
         .shows("a.py:5");
     run(&sandbox, "graph callers tidy").hides("README.md");
 }
+
+#[test]
+fn a_go_symbol_may_be_spelled_as_its_users_and_its_traces_spell_it() {
+    let source = "package shop\ntype Cart struct{}\nfunc (c *Cart) Add() {}\nfunc Open() {}\n";
+    let sandbox = project(&[("go.mod", "module example.com/shop\n"), ("a.go", source)]);
+    for (symbol, line) in
+        [("shop.Open", 4), ("example.com/shop.Open", 4), ("(*Cart).Add", 3), ("shop.(*Cart).Add", 3)]
+    {
+        run(&sandbox, &format!("graph def {symbol}")).exits(0).shows(&format!("a.go:{line}"));
+    }
+    run(&sandbox, "graph def os.Open").exits(1);
+}

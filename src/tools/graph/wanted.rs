@@ -118,7 +118,9 @@ impl<'a> Wanted<'a> {
                 self.name.rsplit(['.', ':']).filter(|part| !part.is_empty()).nth(1).unwrap_or_default();
             let tail = &self.name[self.name.rfind(module).unwrap_or(0)..];
             defs = matching(&|file, it| {
-                it.answers_to(tail) || (it.name == self.leaf() && is_in(resolver.view.path(file), module))
+                let is_in_module =
+                    || is_in(resolver.view.path(file), module) || is_in_go_package(resolver, file, module);
+                it.answers_to(tail) || (it.name == self.leaf() && is_in_module())
             });
         }
         resolver.entities(defs)
@@ -153,4 +155,11 @@ impl<'a> Wanted<'a> {
         let nearest = suggest::nearest(&leaf, &keys.keys().map(String::as_str).collect::<Vec<_>>());
         Ok(nearest.into_iter().filter_map(spelled).collect())
     }
+}
+
+/// A Go package at the root, or `main`, has no folder of its name. `package` may be the end of an import path.
+fn is_in_go_package(resolver: &Resolver<'_>, file: FileId, package: &str) -> bool {
+    let clause = ["package", package.rsplit('/').next().unwrap_or(package)];
+    let declares = |text: String| text.lines().any(|line| line.split_whitespace().take(2).eq(clause));
+    resolver.view.path(file).ends_with(".go") && resolver.view.text(file).is_some_and(declares)
 }
