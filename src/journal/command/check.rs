@@ -153,7 +153,7 @@ impl Check {
             && self.container == other.container
             && self.interpreter.as_ref().zip(other.interpreter.as_ref()).is_none_or(|(own, its)| own == its)
             && self.variables == other.variables
-            && self.scope.covers(&other.scope)
+            && (self.scope.covers(&other.scope) || (builds_too && self.scope.compiled().covers(&other.scope)))
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::journal::wording::is_in;
+
 /// They change how much is printed or how fast it goes, and not what runs.
 const COSMETIC: &str = "- -- -q -qq -s -v -vv -vvv -x -rA -ra --bail --color --disable-warnings --exitfirst --ff --no-color \
     --no-fail-fast --no-header --nocapture --no-capture --pretty --quiet --runInBand --show-output --showlocals --silent \
@@ -10,8 +12,10 @@ const COSMETIC_WITH_VALUE: &str = "-count -j --colors --durations --format --job
     --output-format --reporter --tb --test-threads";
 /// A run without one of these includes the run with it.
 const FILTERS: &str = "--bins --doc --exact --failed --last-failed --lf --lib --onlyChanged --stale";
-const FILTERS_WITH_VALUE: &str = "-g -k -m -run -t --bin --deselect --example --exclude --filter --grep --ignore --only \
+const FILTERS_WITH_VALUE: &str = "-g -k -m -run -skip -t --bin --deselect --example --exclude --filter --grep --ignore --only \
     --skip --test --testNamePattern --testPathPattern";
+/// These filters choose among tests that have all been compiled.
+const FILTERS_AFTER_BUILD: &str = "-run -skip --exact --failed --filter --only --skip";
 /// A run with one of these includes the run without it.
 const WIDENERS: &str =
     "-race --all --all-features --all-files --all-targets --force --strict --warnings-as-errors --workspace";
@@ -98,6 +102,15 @@ impl Scope {
 
     pub fn narrowed_to(&self, target: &str) -> Self {
         Self { targets: BTreeSet::from([target.to_owned()]), ..self.clone() }
+    }
+
+    /// What a test run of this scope compiles.
+    pub fn compiled(&self) -> Self {
+        let mut scope = self.clone();
+        scope
+            .filters
+            .retain(|filter| !is_in(FILTERS_AFTER_BUILD, filter.split(' ').next().unwrap_or(filter)));
+        scope
     }
 
     pub fn covers(&self, other: &Self) -> bool {
