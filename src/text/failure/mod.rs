@@ -17,6 +17,8 @@ use super::terminal;
 
 /// Wording further into a line than this is data, not a message.
 const MAX_JUDGED_BYTES: usize = 1000;
+/// The expected value stands on the line after one of these.
+const EXPECTED_LABELS: [&str; 3] = ["expected:", "want:", "wanted:"];
 
 /// What the wording of `line` says.
 pub fn signal(line: &str) -> Signal {
@@ -56,6 +58,11 @@ pub fn signal(line: &str) -> Signal {
 pub fn error_line(output: &str) -> Option<&str> {
     let (mut best, mut best_weight, mut last) = (None, cue::LEAST_EXPLANATION, None);
     for line in output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)) {
+        // What a test hoped to see did not happen, however much it reads like an error.
+        if last.is_some_and(|label: &str| EXPECTED_LABELS.iter().any(|it| label.eq_ignore_ascii_case(it))) {
+            last = Some(line);
+            continue;
+        }
         let signal = signal(line);
         let is_heading =
             line.ends_with(':') || line.split_whitespace().filter(|word| word.len() > 3).count() < 2;

@@ -59,6 +59,8 @@ fn the_error_line_is_the_first_specific_one_or_else_the_last() {
     assert_eq!(error_line(python), Some("KeyError: 'id' is unset"));
     assert_eq!(error_line("starting\nthe lock file is stale\n\n"), Some("the lock file is stale"));
     assert_eq!(error_line(" \n"), None);
+    let compared = "Expected:\n  error: the name is unknown\nGot:\n  error: the disk is full\n";
+    assert_eq!(error_line(compared), Some("error: the disk is full"));
 }
 
 proptest! {
