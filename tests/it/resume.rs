@@ -321,6 +321,19 @@ fn the_command_finds_its_conversation_and_never_guesses_between_two() {
 }
 
 #[test]
+fn in_a_new_conversation_the_command_names_the_last_one() {
+    let sandbox = Sandbox::new();
+    let resume = |own: &str| {
+        Run::of(sandbox.command(CCTX).env("CLAUDE_CODE_SESSION_ID", own).args(["journal", "resume"]))
+    };
+    Conversation::new(&sandbox, "old-id").prompt("Task alpha").compact();
+    Conversation::new(&sandbox, "idle-id").start("startup");
+    resume("new-id").shows("add --session old-id").hides("alpha");
+    Conversation::new(&sandbox, "new-id").prompt("Task beta").compact();
+    resume("new-id").shows("beta").hides("old-id");
+}
+
+#[test]
 fn a_query_recalls_an_old_entry_and_every_budget_holds() {
     let sandbox = Sandbox::new();
     let mut conversation = Conversation::new(&sandbox, "s");

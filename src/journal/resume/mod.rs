@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::layout::{Block, Section};
 use super::entry::format_time;
-use super::{Journal, Session};
+use super::{EntryKind, Filter, Journal, Session};
 use crate::answer::{Answer, fit, to_json};
 use crate::error::Result;
 use crate::text::budget::Budget;
@@ -28,6 +28,8 @@ pub struct Resume {
     sections: Vec<Section>,
     /// Conversations of which the caller's may be any.
     candidates: Vec<String>,
+    /// Another conversation, whose state the caller may be after.
+    other: Option<String>,
     /// The time of the last thing that it tells of.
     up_to: i64,
     /// What a recent salvage of the journal found.
@@ -51,7 +53,14 @@ impl Journal<'_> {
             sections.clear();
         }
         let up_to = ended_at.unwrap_or_else(|| self.now());
-        Resume { session: session.map(str::to_owned), sections, candidates: Vec::new(), up_to, damage: None }
+        Resume {
+            session: session.map(str::to_owned),
+            sections,
+            candidates: Vec::new(),
+            other: None,
+            up_to,
+            damage: None,
+        }
     }
 
     /// The state for a shell command, which has to work out whose conversation it runs in.
@@ -63,7 +72,24 @@ impl Journal<'_> {
         };
         let session = if candidates.len() == 1 { candidates.pop() } else { None };
         session.iter().try_for_each(|session| self.refresh(session))?;
-        Ok(Resume { candidates, ..self.resume(session.as_deref(), query)? })
+        let other = match (named, &self.env.session) {
+            (None, Some(own)) => self.other_to_resume(own)?,
+            _ => None,
+        };
+        Ok(Resume { candidates, other, ..self.resume(session.as_deref(), query)? })
+    }
+
+    /// A conversation that was never compacted has lost nothing, so it asks in order to take up earlier work.
+    fn other_to_resume(&self, own: &str) -> Result<Option<String>> {
+        if self.was_compacted(own)? {
+            return Ok(None);
+        }
+        for session in self.sessions()?.into_iter().filter(|session| session.name != own) {
+            if self.count(Filter::of(&session.name, EntryKind::Prompt))? > 0 {
+                return Ok(Some(session.name));
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -99,11 +125,18 @@ impl Resume {
                 names.join(", ")
             );
         }
+        if let Some(other) = &self.other {
+            let name = layout::Item::new(other, 60).text;
+            lead += &format!("\nThe last other conversation is left out; add --session {name} for it.");
+        }
         layout::fit(&lead, &self.sections, limit.min(MAX_BYTES))
     }
 
     fn is_empty(&self) -> bool {
-        self.sections.is_empty() && self.candidates.is_empty() && self.damage.is_none()
+        self.sections.is_empty()
+            && self.candidates.is_empty()
+            && self.other.is_none()
+            && self.damage.is_none()
     }
 }
 
