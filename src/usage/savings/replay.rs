@@ -58,7 +58,9 @@ impl CouldSave {
         }
         // Where cctx is installed, its instructions are paid for already.
         let everywhere = standing.cost(traces.iter().map(|trace| trace.prefix_rate).sum());
-        let net_usd = gross_usd + everywhere + savings.standing_usd.times(-1.0);
+        // The journal's blocks are a standing cost too, but digests would not give that back.
+        let journal_usd = Range::exactly(traces.iter().map(Trace::journal_usd).sum());
+        let net_usd = gross_usd + everywhere + (savings.standing_usd + journal_usd).times(-1.0);
         let request_usd = savings.break_even.request_usd;
         Some(Self {
             outputs: oversized.len(),

@@ -124,6 +124,17 @@ fn could_save_digests_output_and_data_but_not_code() {
 }
 
 #[test]
+fn what_the_journal_cost_is_no_part_of_what_digests_could_save() {
+    let block = format!("<cctx_journal_state>{}</cctx_journal_state>", "x".repeat(9000));
+    let mut rows = vec![with(claude_row("user", 0, json!({"content": block})), [("isMeta", json!(true))])];
+    rows.extend(conversation(&[bash("make", 9000)]));
+    let savings = Machine::with("claude/a.jsonl", &rows).report().savings;
+    let could = savings.could_save.unwrap();
+    assert!(savings.standing_usd.high < 0.0);
+    assert!(could.net_usd.high <= could.gross_usd.high + 1e-12, "{could:?}");
+}
+
+#[test]
 fn a_sample_is_replayed_unless_all_are_asked_for_and_token_sizes_are_fitted() {
     let machine = Machine::with("claude/a.jsonl", &conversation(&vec![bash("make", 30_000); 20]));
     let replayed =
