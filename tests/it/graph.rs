@@ -266,3 +266,41 @@ fn a_test_block_is_no_near_symbol() {
     let sandbox = project(&[("a.test.js", "describe('thing', () => { it('x', () => {}) })\n")]);
     run(&sandbox, "graph def thing").shows("no definition of thing").hides("nearest");
 }
+
+#[test]
+fn a_half_done_rename_counts_the_files_that_are_left() {
+    let user = "from lib import old\ndef run(): old()\n";
+    let sandbox = committed(&[("lib.py", "def old(): pass\n"), ("a.py", user), ("b.py", user)]);
+    sandbox.write("lib.py", "def fresh(): pass\n");
+    run(&sandbox, "graph impact --diff").shows("1 removed name still in use: old in 2 files such as ");
+    sandbox.write("a.py", user.replace("old", "fresh"));
+    run(&sandbox, "graph refs old")
+        .exits(1)
+        .shows("no definition of old in this project, though it is used in b.py;");
+    run(&sandbox, "graph refs a.py#fresh").exits(1).shows("no definition of fresh in a.py;");
+}
+
+#[test]
+fn refs_leads_to_every_line_that_a_rename_must_change() {
+    let source = "from typing import overload\n@overload\ndef tidy(x: int): ...\ndef tidy(x): pass\n# tidy is old\ntidy(1)\n";
+    let sandbox = project(&[("a.py", source), ("README.md", "Call tidy.\n")]);
+    run(&sandbox, "graph refs tidy")
+        .shows("def tidy(x: int)")
+        .shows("def tidy(x)\n")
+        .shows("2 lines with the name in a comment or a document (all with cctx grep -w tidy): ")
+        .shows("README.md:1")
+        .shows("a.py:5");
+    run(&sandbox, "graph callers tidy").hides("README.md");
+}
+
+#[test]
+fn a_go_symbol_may_be_spelled_as_its_users_and_its_traces_spell_it() {
+    let source = "package shop\ntype Cart struct{}\nfunc (c *Cart) Add() {}\nfunc Open() {}\n";
+    let sandbox = project(&[("go.mod", "module example.com/shop\n"), ("a.go", source)]);
+    for (symbol, line) in
+        [("shop.Open", 4), ("example.com/shop.Open", 4), ("(*Cart).Add", 3), ("shop.(*Cart).Add", 3)]
+    {
+        run(&sandbox, &format!("graph def {symbol}")).exits(0).shows(&format!("a.go:{line}"));
+    }
+    run(&sandbox, "graph def os.Open").exits(1);
+}

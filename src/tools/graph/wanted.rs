@@ -62,6 +62,17 @@ impl<'a> Wanted<'a> {
         )
     }
 
+    /// The file of `PATH#NAME`.
+    pub fn file(&self) -> Option<&str> {
+        self.path.as_deref().filter(|_| self.line.is_none())
+    }
+
+    /// The files whose code uses it, if it is a bare name.
+    pub fn users(&self, resolver: &Resolver<'_>) -> Vec<FileId> {
+        let is_bare = self.path.is_none() && self.route.is_none() && self.name == self.leaf();
+        if is_bare { resolver.files_with(Field::Uses, self.name) } else { Vec::new() }
+    }
+
     pub fn entities(&self, resolver: &Resolver<'_>) -> Vec<Entity> {
         if let Some(request) = &self.route {
             let routes = resolver.routes_for(request);
@@ -107,7 +118,9 @@ impl<'a> Wanted<'a> {
                 self.name.rsplit(['.', ':']).filter(|part| !part.is_empty()).nth(1).unwrap_or_default();
             let tail = &self.name[self.name.rfind(module).unwrap_or(0)..];
             defs = matching(&|file, it| {
-                it.answers_to(tail) || (it.name == self.leaf() && is_in(resolver.view.path(file), module))
+                let is_in_module =
+                    || is_in(resolver.view.path(file), module) || is_in_go_package(resolver, file, module);
+                it.answers_to(tail) || (it.name == self.leaf() && is_in_module())
             });
         }
         resolver.entities(defs)
@@ -142,4 +155,11 @@ impl<'a> Wanted<'a> {
         let nearest = suggest::nearest(&leaf, &keys.keys().map(String::as_str).collect::<Vec<_>>());
         Ok(nearest.into_iter().filter_map(spelled).collect())
     }
+}
+
+/// A Go package at the root, or `main`, has no folder of its name. `package` may be the end of an import path.
+fn is_in_go_package(resolver: &Resolver<'_>, file: FileId, package: &str) -> bool {
+    let clause = ["package", package.rsplit('/').next().unwrap_or(package)];
+    let declares = |text: String| text.lines().any(|line| line.split_whitespace().take(2).eq(clause));
+    resolver.view.path(file).ends_with(".go") && resolver.view.text(file).is_some_and(declares)
 }
