@@ -95,6 +95,27 @@ fn a_package_that_does_not_build_shows_why_beside_the_failed_tests() {
 }
 
 #[test]
+fn go_s_events_are_read_package_by_package() {
+    let wanted = [
+        "tests (go)",
+        "TestTotal in cart, TestTotal in tax",
+        "tax total = 19, want \"20\"",
+        "cart total = 19",
+    ];
+    let digest = check(&recorded("go-json.log"), Shape::Tests, &wanted);
+    assert!(!digest.contains("expected by the test") && !digest.contains("Action"), "{digest}");
+}
+
+#[test]
+fn what_a_test_that_passed_has_printed_is_no_failure() {
+    let log =
+        "=== RUN   TestQuiet\nError: on purpose\n\n\n\nError: on purpose too\n--- PASS: TestQuiet (0.00s)\n"
+            .to_owned();
+    let digest = check(&(log + &recorded("go-v.log")), Shape::Tests, &["Rate() = 19"]);
+    assert!(!digest.contains("on purpose"), "{digest}");
+}
+
+#[test]
 fn what_later_go_tests_print_is_no_part_of_a_report() {
     let usage = lines(300, |n| format!("Flags:\n      --flag{n} string"));
     let log = format!(

@@ -1,8 +1,10 @@
 //! A test run: the tally, the failed tests by name, and each distinct reason once.
 
+mod go_events;
 mod junit;
 mod outcomes;
 mod reader;
+mod readers;
 mod report;
 mod runners;
 

@@ -74,6 +74,7 @@ impl Outcomes {
             all.suites.extend(found.suites);
             all.explained.extend(found.explained);
         }
+        all.runners.dedup();
         all.reasons.sort_by_key(|reason| reason.report.lines.first().map(|(_, line)| line.number));
         all.tallies.sort_by_key(|tally| tally.number);
         all.tallies.dedup_by_key(|tally| tally.number);

@@ -4,11 +4,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::outcomes::{MAX_TESTS, Outcomes, Test, key};
 use super::report::{Draft, Report};
-use super::runners::{Mark, RUNNERS, Runner};
-use crate::error::Result;
-use crate::probe::log::input::{Log, each_message};
-use crate::probe::log::scan::Scan;
-use crate::probe::log::shape::pattern::{capture, first_match};
+use super::runners::{Mark, Runner};
+use crate::probe::log::shape::pattern::first_match;
 use crate::probe::log::template::hash;
 use crate::probe::log::view::Quote;
 use crate::text::budget::clip_middle;
@@ -17,46 +14,6 @@ const MAX_PASSED: usize = 1_000_000;
 const MAX_TALLIES: usize = 5000;
 const MAX_RUNNING: usize = 64;
 const MAX_NAME_BYTES: usize = 300;
-
-impl Outcomes {
-    /// Reads all of `log`, as the runners that `scan` shows would have written it.
-    pub fn read(log: &dyn Log, scan: &Scan) -> Result<Self> {
-        let mut readers = readers(scan);
-        if !readers.is_empty() {
-            each_message(log, |number, text| {
-                for reader in &mut readers {
-                    reader.line(number, text);
-                }
-            })?;
-        }
-        Ok(Self::merged(readers.into_iter().map(Reader::finish)))
-    }
-
-    /// Reads only the lines that `scan` holds.
-    pub fn sampled(scan: &Scan) -> Self {
-        let mut readers = readers(scan);
-        if !readers.is_empty() {
-            for line in &scan.lines {
-                let text = line.bare();
-                readers.iter_mut().for_each(|reader| reader.line(line.number, text));
-            }
-        }
-        Self::merged(readers.into_iter().map(Reader::finish))
-    }
-}
-
-/// A reader for each runner that has left its sign.
-fn readers(scan: &Scan) -> Vec<Reader> {
-    let lines = scan.lines.iter().filter(|line| line.earlier_alike == 0 && line.text.len() < 300);
-    let texts: Vec<&str> = lines.map(|line| line.bare()).collect();
-    let has_sign = |runner: &&Runner| {
-        let signs =
-            runner.marks.iter().filter(|(_, mark)| matches!(mark, Mark::Sign | Mark::Tally | Mark::SuiteEnd));
-        let signs: Vec<&str> = signs.map(|(pattern, _)| *pattern).collect();
-        texts.iter().any(|text| signs.iter().any(|sign| capture(sign, text).is_some()))
-    };
-    RUNNERS.iter().filter(has_sign).map(Reader::new).collect()
-}
 
 /// What the next line is expected to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +32,7 @@ struct OpenReport {
     sharers: Vec<String>,
 }
 
-struct Reader {
+pub struct Reader {
     runner: &'static Runner,
     found: Outcomes,
     expecting: Expecting,
@@ -103,7 +60,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(runner: &'static Runner) -> Self {
+    pub fn new(runner: &'static Runner) -> Self {
         Self {
             runner,
             found: Outcomes { runners: vec![runner.name], ..Outcomes::default() },
@@ -131,7 +88,16 @@ impl Reader {
         }
     }
 
-    fn line(&mut self, number: u64, text: &str) {
+    /// A line of the log that wraps the runner's next line, or none.
+    pub fn wrapped_line(&mut self, number: u64, text: Option<&str>) {
+        if let Some(text) = text {
+            self.last_line = number - 1;
+            self.line(number, text);
+        }
+        self.found.explain(number);
+    }
+
+    pub fn line(&mut self, number: u64, text: &str) {
         if number != self.last_line + 1 {
             self.close();
         }
@@ -261,7 +227,10 @@ impl Reader {
                 self.running.push(draft);
             }
             Mark::Passed => {
-                self.take_output(name);
+                // Whatever a test that passed has printed is no failure.
+                for printed in self.take_output(name).lines {
+                    self.found.explain(printed.number);
+                }
                 if self.passed.len() + self.found.passed.len() < MAX_PASSED {
                     let name = self.numbered(name);
                     self.passed.push(hash(name));
@@ -384,7 +353,7 @@ impl Reader {
         self.found.tallies.push(line);
     }
 
-    fn finish(mut self) -> Outcomes {
+    pub fn finish(mut self) -> Outcomes {
         self.close();
         self.end_suite();
         if self.found.reasons.is_empty() {

@@ -87,6 +87,14 @@ const RUST_PANIC: &[&str] = &[" thread '*panicked at *"];
 pub const JUNIT: Runner = Runner { reason: &["E  *"], ..runner("JUnit XML", &[]) };
 
 #[rustfmt::skip]
+pub const GO: Runner = Runner { indents_reports: true, ..runner("go", &[
+    ("ok  \t{%n}\t*", SuiteEnd), ("FAIL\t{%n} [* failed]", BrokenSuiteEnd), ("FAIL\t{%n}*", SuiteEnd), ("=== RUN   {*}", Begin), ("=== CONT  {*}", Begin),
+    ("=== NAME  {*}", Begin), ("=== PAUSE *", End), (" --- PASS: {*} (*s)", Passed), (" --- SKIP: *", End),
+    (" --- FAIL: {*} (*s)", Report), ("panic: *", Crash), ("fatal error: *", Crash), ("# {%n} [*]", Broken), ("# {%n}", Broken),
+    ("FAIL", End), ("PASS", End), ("exit status %d", End), ("goroutine %d *:", NextTrace), ("runtime stack:", Noise),
+]) };
+
+#[rustfmt::skip]
 pub const RUNNERS: &[Runner] = &[
     Runner { reason: &["E  *"], has_innermost_frame_last: true, ..runner("pytest", &[
         ("=* test session starts =*", Sign),
@@ -120,12 +128,7 @@ pub const RUNNERS: &[Runner] = &[
         ("---- {*} stdout ----", Detail), ("failures:", FailedList), ("successes:", End),
         ("error: *test failed, to rerun *", Noise), ("error: %d target* failed:", Noise),
     ]) },
-    Runner { indents_reports: true, ..runner("go", &[
-        ("ok  \t{%n}\t*", SuiteEnd), ("FAIL\t{%n} [* failed]", BrokenSuiteEnd), ("FAIL\t{%n}*", SuiteEnd), ("=== RUN   {*}", Begin), ("=== CONT  {*}", Begin),
-        ("=== NAME  {*}", Begin), ("=== PAUSE *", End), (" --- PASS: {*} (*s)", Passed), (" --- SKIP: *", End),
-        (" --- FAIL: {*} (*s)", Report), ("panic: *", Crash), ("fatal error: *", Crash), ("# {%n} [*]", Broken), ("# {%n}", Broken),
-        ("FAIL", End), ("PASS", End), ("exit status %d", End), ("goroutine %d *:", NextTrace), ("runtime stack:", Noise),
-    ]) },
+    GO,
     Runner { names_every_suite: false, ..runner("jest", &[
         ("Tests: *%d total", Tally), ("Test Suites: *", End), ("Summary of all failing tests", End),
         (" FAIL {*} (%d*s*)", Suite), (" FAIL {*}", Suite), (" PASS {*} (%d*s*)", Suite), (" PASS {*}", Suite),
