@@ -374,3 +374,14 @@ fn a_corrected_choice_and_a_pass_of_stashed_code_leave_the_truth() {
     assert!(before.contains("Still failing") && decisions.contains("SQLite"), "{block}");
     assert!(!decisions.contains("Postgres"), "{block}");
 }
+
+#[test]
+fn the_list_of_files_says_when_the_shell_has_edited_others() {
+    let sandbox = Sandbox::new();
+    let block = Conversation::new(&sandbox, "s")
+        .prompt("Rename lend to borrow")
+        .edits("src/shelf.rs")
+        .tool("Bash", json!({ "command": "sed -i s/lend/borrow/ src/*.rs" }), "", false)
+        .compact();
+    assert_holds(&block, &["Files edited, besides those changed in the shell: src/shelf.rs"], &[]);
+}

@@ -43,9 +43,10 @@ impl Effect {
             .redirections
             .iter()
             .any(|it| it.direction == Direction::ToFile && it.target != "/dev/null");
-        let edits_in_place = matches!(program, "sed" | "perl")
-            && arguments.iter().any(|it| it.starts_with("-i") || it == "-pi");
-        if is_in(DESTROYERS, program) || edits_in_place || (program == "find" && has("-delete -exec")) {
+        if is_in(DESTROYERS, program)
+            || edits_in_place(command)
+            || (program == "find" && has("-delete -exec"))
+        {
             Self::Destroys
         } else if let Some(subcommand) = subcommand {
             match subcommand {
@@ -73,6 +74,11 @@ impl Effect {
             Self::Acts
         }
     }
+}
+
+pub fn edits_in_place(command: &Command) -> bool {
+    matches!(command.program(), "sed" | "perl")
+        && command.arguments().iter().any(|it| it.starts_with("-i") || it == "-pi")
 }
 
 pub fn git_subcommand(command: &Command) -> Option<&str> {

@@ -84,6 +84,13 @@ impl CommandLine {
     }
 }
 
+/// Whether `line` edits files, of which the journal then has no entries.
+pub fn edits_files(line: &str) -> bool {
+    // Parsing every command of a conversation would be felt.
+    (line.contains(" -i") || line.contains(" -pi"))
+        && shell::parse(line).commands.iter().any(effects::edits_in_place)
+}
+
 /// Whether all that `line` prints comes from tests, lints and builds.
 pub fn only_checks(line: &str) -> bool {
     let script = shell::parse(line);

@@ -12,6 +12,7 @@ use super::requests::Requests;
 use super::{failures, replies, work};
 use crate::error::Result;
 use crate::journal::capture::{CLOSED, Force, IN_PROGRESS};
+use crate::journal::command;
 use crate::journal::entry::Source;
 use crate::journal::{Entry, EntryKind, Filter, Journal, PROJECT};
 use crate::text::rank;
@@ -48,7 +49,10 @@ pub fn gather(
     let last_at = |entries: &[Entry]| entries.first().map_or(0, |entry| entry.at);
     let failures =
         failures::open(journal.env, &reader.captured(EntryKind::Failure)?, &commands, last_at(&edits));
-    let files = list("Files edited", "file", weight::FILES, work::files(&edits));
+    let has_other_edits = commands.iter().any(|entry| command::edits_files(&entry.text));
+    let title =
+        if has_other_edits { "Files edited, besides those changed in the shell" } else { "Files edited" };
+    let files = list(title, "file", weight::FILES, work::files(&edits));
 
     let mut sections = binding(journal, session)?;
     sections.extend(requests.sections());
