@@ -97,6 +97,8 @@ pub fn install(env: &Env, request: &Request) -> Result<Report> {
         report.errors.extend(projects::add(&env.state, &env.root).err());
     }
     report.notes = unavailable(request, &clients);
+    let folds = |client: &&Client| request.lean == Some(true) && client.profile().replace.is_some();
+    report.folding = clients.iter().filter(folds).map(|client| client.name()).collect();
     if !launcher.is_found() {
         report.steps.push(format!("put cctx on PATH: {}", launcher::PATH_FIX));
     }

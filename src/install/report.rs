@@ -14,6 +14,8 @@ use crate::text::budget::Budget;
 pub struct Report {
     dry_run: bool,
     changes: Vec<Change>,
+    /// The clients for which `--lean` was asked for and can be had.
+    pub folding: Vec<&'static str>,
     /// What is left for the user to do.
     pub steps: Vec<String>,
     /// The command that tells whether the steps worked.
@@ -101,6 +103,13 @@ impl Answer for Report {
         }
         if self.errors.is_empty() && self.changes.iter().all(|change| change.action == Action::Unchanged) {
             text += "nothing to change\n";
+        }
+        if self.errors.is_empty() && !self.dry_run && !self.folding.is_empty() {
+            let _ = writeln!(
+                text,
+                "the hooks fold large reads in {}; --no-lean ends that",
+                self.folding.join(", ")
+            );
         }
         if !self.steps.is_empty() {
             let _ = writeln!(text, "\nLeft for you to do (`{}` checks the result):", self.check);

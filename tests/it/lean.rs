@@ -298,7 +298,8 @@ fn a_later_install_keeps_the_choice() {
     assert_eq!(install(&[]), lean);
     sandbox.cctx(&["doctor"]).hides("out of date");
     assert_eq!(install(&["--no-lean"]), plain);
-    install(&["--lean"]);
+    let targets = ["install", "--target", "claude,opencode,copilot", "--lean"];
+    sandbox.cctx(&targets).shows("the hooks fold large reads in claude, opencode, copilot");
     sandbox.cctx(&["uninstall"]).exits(0);
     assert!(sandbox.files_in(&sandbox.project).is_empty());
     assert!(
