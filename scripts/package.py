@@ -109,7 +109,8 @@ class Packer:
             files["bin/pctx.exe"] = "bin/cctx.exe"
         else:
             files["bin/pctx"] = (PACKAGING / "pctx").read_bytes()
-        files |= read("README.md", "LICENSE", *sorted(f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md")))
+        files |= read("README.md", "CONTRIBUTING.md", "LICENSE")
+        files |= read(*sorted(f"docs/{page.name}" for page in REPOSITORY.glob("docs/*")))
         for page in sorted(man_pages.iterdir()) if man_pages else []:
             files[f"share/man/man1/{page.name}"] = page.read_bytes()
         name = f"cctx-v{VERSION}-{self.target}"
@@ -136,7 +137,7 @@ class Packer:
         }
         placeholders = dict.fromkeys(commands.values(), (PACKAGING / "npm/placeholder").read_bytes())
         script = (PACKAGING / "npm/link.js").read_bytes()
-        self.npm_package("cctx", fields, {"link.js": script, **placeholders, **read("README.md")})
+        self.npm_package("cctx", fields, {"link.js": script, **placeholders, **read("README.md", "docs/usage.svg")})
 
     def wheel(self) -> None:
         """The program is one of the wheel's scripts, which an installer puts on PATH as it is."""
