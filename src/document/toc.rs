@@ -42,7 +42,7 @@ impl Document {
                 // A space before a number is a token of its own, and before a word it is free.
                 format!("{bytes} {indent}{}{}\n", entry.anchor, self.description(entry))
             };
-            let all = format!("{}, each after its bytes", units::count(self.entries.len(), "anchor"));
+            let all = format!("{}, with sizes in bytes", units::count(self.entries.len(), "anchor"));
             let caption = match deeper.last() {
                 Some(last) => {
                     format!("{} of {all}; deeper ones, up to #{}, with budget 0", shown.len(), last.anchor)

@@ -124,7 +124,7 @@ fn reruns(traces: &[Trace<'_>]) -> Option<Advisory> {
     Some(Advisory {
         kind: "reruns",
         evidence: format!(
-            "{} of a command after its second run; worst: `{command}`, {times} times",
+            "{} of commands that had run twice already; worst: `{command}`, {times} times",
             units::count(calls, "rerun")
         ),
         advice: "run it through pctx batch, and see only what changed with pctx log --since".to_owned(),
@@ -206,7 +206,7 @@ fn earlier_compaction(traces: &[Trace<'_>]) -> Vec<Advisory> {
         Some(Advisory {
             kind: "earlier_compaction",
             evidence: format!(
-                "saved had {} compacted at {} tokens, after paying for {}, each of which loses detail",
+                "would be saved if {} compacted at {} tokens. That takes {}, and each loses detail",
                 client.profile().title,
                 units::amount(earlier.size),
                 units::count(earlier.compactions, "more compaction"),
@@ -245,7 +245,7 @@ fn uncompiled_instructions(traces: &[Trace<'_>], compile: Compile<'_>) -> Option
     Some(Advisory {
         kind: "uncompiled_instructions",
         evidence: format!(
-            "saved had {} been compiled; most: {}, {} to {} tokens",
+            "would be saved by compiling {}; most: {}, {} to {} tokens",
             units::count(files.len(), "instruction file"),
             largest.path,
             units::amount(largest.tokens_before as u64),

@@ -154,3 +154,8 @@ fn a_folder_lists_its_problems_first_and_says_what_it_cut() {
         json!([32, true, "black"])
     );
 }
+
+#[test]
+fn a_missing_file_is_named_once() {
+    Sandbox::new().pctx(&["image", "missing.png"]).fails_with("error: cannot read missing.png");
+}

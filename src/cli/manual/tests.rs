@@ -43,7 +43,10 @@ fn row(argument: &Arg) -> String {
     if argument.get_action().takes_values() {
         let choices: Vec<String> =
             argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-        help.extend((!choices.is_empty()).then(|| format!(" [{}]", choices.join(", "))));
+        help.extend(
+            (!choices.is_empty() && !argument.is_hide_possible_values_set())
+                .then(|| format!(" [{}]", choices.join(", "))),
+        );
         help.extend(
             argument.get_default_values().first().map(|default| format!(" [default: {}]", default.display())),
         );

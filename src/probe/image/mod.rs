@@ -48,13 +48,16 @@ pub fn inspect(env: &Env, request: &Request) -> Result<Report> {
     }
     let entry = |path: &String| Entry {
         path: env.scrubber.text(&env.display_path(Path::new(path))).into_owned(),
-        facts: open(env, path).map(|picture| Facts::new(&picture, Look::of(&picture.pixels))),
+        facts: Input::open(env, Some(path))
+            .and_then(read)
+            .map(|picture| Facts::new(&picture, Look::of(&picture.pixels))),
     };
     Ok(Report::new(paths.par_iter().map(entry).collect(), request.expect))
 }
 
 fn inspect_one(env: &Env, path: &str, request: &Request) -> Result<Report> {
-    let open_named = |path: &str| open(env, path).map_err(|error| Error::caused_by(path, &error));
+    let open_named =
+        |path: &str| read(Input::open(env, Some(path))?).map_err(|error| Error::caused_by(path, &error));
     let shown = |path: &Path| env.scrubber.text(&env.display_path(path)).into_owned();
     let picture = open_named(path)?;
     let facts = Facts::new(&picture, Look::of(&picture.pixels));
@@ -78,8 +81,8 @@ fn inspect_one(env: &Env, path: &str, request: &Request) -> Result<Report> {
     Ok(report)
 }
 
-fn open(env: &Env, path: &str) -> Result<Picture> {
-    match Input::open(env, Some(path))? {
+fn read(input: Input) -> Result<Picture> {
+    match input {
         Input::Stored(source) => load::read(source.bytes()?),
         Input::Stream { bytes, .. } => load::read(bytes),
     }

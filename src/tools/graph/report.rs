@@ -298,10 +298,11 @@ impl Report {
         if definitions.len() < self.definitions.len() && !self.lists_definitions() {
             let _ = writeln!(text, "and {} more", self.definitions.len() - definitions.len());
         }
+        // A small budget cuts from the end, and a warning matters more than a list.
+        text += &self.doubts.lines(self.dialect);
         if self.op == Op::Impact && self.verdict.is_none() {
             text += &self.test_lines();
         }
-        text += &self.doubts.lines(self.dialect);
         let is_same_group = |a: &Row, b: &Row| {
             a.path == b.path
                 && (a.depth == b.depth || self.op == Op::Path)
