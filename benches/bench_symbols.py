@@ -39,10 +39,10 @@ def build(box: Sandbox, scan: float) -> None:
     taken = time.perf_counter() - start
     size = sum(file.stat().st_size for file in Path(box.env["CCTX_HOME"]).glob("index/*/symbols-*/*"))
     figure = f"{taken / scan:.0f} ripgrep scans ({taken:.0f} s)"
-    report("Symbol and ranked index build", figure, "350 scans", met=taken <= 350 * scan)
+    report("Symbol and ranked index build", figure, "300 scans", met=taken <= 300 * scan)
     require(size, "the index is not where this benchmark looks")
     figure = f"{peak.result():.0f} MB, {size / 1e6:.0f} MB"
-    report("Its peak memory and size on disk", figure, "1,500 MB peak", met=peak.result() <= 1500)
+    report("Its peak memory and size on disk", figure, "1,000 MB peak", met=peak.result() <= 1000)
     figure = f"{sum(answers)} of {len(answers)}"
     report("Exact searches answered right during it", figure, "all", met=bool(answers) and all(answers))
 
@@ -53,7 +53,7 @@ def warm(box: Sandbox, scan: float) -> None:
     times = box.race(*([str(CCTX), "search", query] for query in QUERIES))
     for what, taken in [("median", statistics.median(times)), ("slowest", max(times))]:
         figure = f"{scan / taken:.0f} times faster ({taken * 1000:.0f} ms)"
-        report(f"Warm `search`, {what}", figure, "20 times", met=scan >= 20 * taken)
+        report(f"Warm `search`, {what}", figure, "25 times", met=scan >= 25 * taken)
     (callers,) = box.race([CCTX, "graph", "--op", "callers", "--symbol", "kmem_cache_alloc_bulk"])
     note("Warm `graph --op callers`", f"{callers * 1000:.0f} ms")
 

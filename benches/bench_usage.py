@@ -67,7 +67,7 @@ def main() -> None:
         compare(box, ccusage, f"{size} of their copies with distinct ids")
         compare(box, ccusage, "the same, read from the history")
         theirs, cold, warm = race(box, ccusage)
-        for name, ours, target in (("First", cold, 1.5), ("Later", warm, 10)):
+        for name, ours, target in (("First", cold, 2), ("Later", warm, 10)):
             figure = f"{theirs / ours:.1f} times faster ({ours:.3f} s against {theirs:.3f} s)"
             report(f"{name} run on {size}", figure, f"{target} times", met=theirs >= target * ours)
         forget(box)
