@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::clients::real_path;
 use crate::error::{Context, Error, Result};
-use crate::{platform, state};
+use crate::state;
 
 pub const BOM: char = '\u{feff}';
 /// Claude Code's `.claude.json` grows to tens of megabytes.
@@ -69,11 +69,10 @@ impl SettingsFile {
         }
         let Some(content) = content else { return fs::remove_file(&self.real_path).context(action) };
         self.real_path.parent().map_or(Ok(()), fs::create_dir_all).context(action)?;
-        state::write_atomic(&self.real_path, content.as_bytes())?;
-        if self.is_shared && self.original.is_none() {
-            platform::make_readable(&self.real_path).context(action)?;
+        match self.is_shared && self.original.is_none() {
+            true => state::write_readable(&self.real_path, content.as_bytes()),
+            false => state::write_atomic(&self.real_path, content.as_bytes()),
         }
-        Ok(())
     }
 }
 

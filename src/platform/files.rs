@@ -106,9 +106,9 @@ pub fn private_file() -> OpenOptions {
 
 /// Lets everyone read a file, as they can the others of a project.
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub fn make_readable(path: &Path) -> io::Result<()> {
+pub fn make_readable(file: &std::fs::File) -> io::Result<()> {
     #[cfg(unix)]
-    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
     Ok(())
 }
 

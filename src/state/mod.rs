@@ -117,6 +117,12 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_file(path, bytes, File::sync_all)
 }
 
+/// As [`write_atomic`], for a file that everyone may read. It is never private under its own name.
+pub fn write_readable(path: &Path, bytes: &[u8]) -> Result<()> {
+    clear_leftovers(folder_of(path));
+    replace_file(path, bytes, |file| platform::make_readable(file).and_then(|()| file.sync_all()))
+}
+
 /// As [`write_atomic`] without waiting for the disk, for a file that a power cut may empty at no real loss.
 pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_file(path, bytes, |_| Ok(()))

@@ -331,4 +331,8 @@ fn the_drafts_of_a_killed_run_are_cleared() {
     let own = sandbox.write(".cctx-config", "mine");
     sandbox.cctx(&["install", "--target", "claude"]).exits(0);
     assert!(own.exists() && !drafts.iter().any(|draft| draft.exists()));
+    // A killed `uninstall` leaves one beside a file that the next `install` has no need to write.
+    let draft = sandbox.write(".claude/.cctx-ZZxx09.tmp", "half");
+    sandbox.cctx(&["install", "--target", "claude"]).exits(0);
+    assert!(!draft.exists());
 }
