@@ -30,6 +30,10 @@ pub fn check(
             // The file may come back, as it does after a change of branch.
             continue;
         };
+        // Somebody else has emptied it in order to write it, and its lines may be back in a moment.
+        if content.is_empty() && !(access.overwrites(path) || access.edits(path) || access.mentions(path)) {
+            continue;
+        }
         // Somebody else may have changed the file since the last hook.
         let is_newer = |text: &&str| access.overwrites(path) && *text != as_clients_read(&copy);
         let former = match former_text.filter(is_newer) {

@@ -227,6 +227,19 @@ fn an_overwrite_is_told_and_undone_byte_for_byte_with_later_edits() {
 }
 
 #[test]
+fn a_fold_outlasts_the_moment_in_which_another_writer_has_emptied_its_file() {
+    let agent = Agent::new();
+    agent.read("rules.py").unwrap();
+    for content in [String::new(), module()] {
+        agent.sandbox.write("rules.py", content);
+        let listing = agent.call("Bash", json!({ "command": "ls" }), json!({ "stdout": "" }));
+        assert_eq!(agent.send(&listing), Value::Null);
+    }
+    let warning = agent.write("Write", json!({ "content": "" }), "").unwrap();
+    assert_holds(&warning, &["rules.py was just overwritten"], &[]);
+}
+
+#[test]
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_shell_that_overwrites_is_told_and_one_that_appends_is_not() {
     let agent = Agent::new();
