@@ -106,7 +106,7 @@ fn is_idle(command: &Command) -> bool {
     command.words.is_empty() || FOLDER_CHANGES.contains(&command.program())
 }
 
-fn unreadable_line(doubt: &str) -> Error {
+pub fn unreadable_line(doubt: &str) -> Error {
     Error::user(format!("the command is refused: it cannot be read to its end, and {doubt}"))
         .hint("close its quotes and brackets, or split it into simpler commands")
 }

@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use self::calls::{Calls, Role};
 use self::client_rules::ClientRules;
-use self::commands::{AllowList, DenyList};
+use self::commands::{AllowList, DenyList, unreadable_line};
 pub use self::limits::{Limit, Limits};
 use self::named_files::Places;
 use self::paths::{Access, PathList};
@@ -120,6 +120,11 @@ impl Policy {
         self.deny.iter().try_for_each(|list| list.check(line, &calls))?;
         self.allow.iter().try_for_each(|list| list.check(&calls))?;
         self.check_files(&calls, cwd)?;
+        if !calls.is_whole
+            && let Some(rule) = self.paths.iter().find_map(|list| list.mentioned_in(line))
+        {
+            return Err(unreadable_line(&format!("may break the rule {rule}")));
+        }
         // Bash would take a backslash for an escape, but the other shells of Windows separate folders with it.
         if !platform::HAS_POSIX_SHELL && line.contains('\\') {
             self.check_files(&Calls::of(&line.replace('\\', "/"), &platform::slashed(cwd)), cwd)?;

@@ -122,6 +122,14 @@ impl PathList {
         })
     }
 
+    /// A rule whose text stands in `line`, for a line in which the names of files cannot be told from the rest.
+    pub fn mentioned_in(&self, line: &str) -> Option<&Rule> {
+        let line = line.to_lowercase();
+        let is_mentioned =
+            |it: &&PathRule| !it.is_exception && !it.literal.is_empty() && line.contains(&it.literal);
+        self.rules.iter().find(is_mentioned).map(|it| &it.rule)
+    }
+
     fn is_match(&self, rule: &PathRule, path: &Path, is_folder: bool) -> bool {
         let is_match = |inside: &Path| {
             !inside.as_os_str().is_empty()

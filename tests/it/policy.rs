@@ -304,6 +304,15 @@ fn a_rule_that_cannot_be_read_is_reported_and_the_others_hold() {
 }
 
 #[test]
+fn a_line_that_is_too_long_or_deep_to_read_is_refused_if_it_holds_a_denied_name() {
+    let sandbox = with_policy("deny_paths = ['secrets/', '*.pem', '!public.txt']");
+    for start in ["true; ".repeat(5000), format!("echo {}{}; ", "$(echo ".repeat(100), ")".repeat(100))] {
+        let [folder, key, other] = ["secrets/a", "a.pem", "public.txt"].map(|it| format!("{start}cat {it}"));
+        judges(&sandbox, &[&folder, &key], &[&other]);
+    }
+}
+
+#[test]
 fn a_list_that_is_left_open_costs_no_rule() {
     for list in ["['first *', 'last *'", "[\n'first *', # it's [one\n'last *', # two\n"] {
         for settings in [
