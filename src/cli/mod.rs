@@ -196,6 +196,7 @@ fn run(command: Command, options: &Options) -> Result<Output> {
 }
 
 fn finish(options: &Options, command: impl FnOnce() -> Result<Output>) -> ExitCode {
+    crate::platform::on_out_of_memory_exit(ERROR_STATUS);
     let result = panics::contain(command).unwrap_or_else(|cause| {
         Err(Error::system(format!("cctx has a fault: {cause}"))
             .hint("please report it with the command that you ran"))

@@ -25,6 +25,8 @@ use crate::env::{self, Env};
 use crate::error::{Context, Error, Result};
 use crate::journal::capture::{Conversation, Event};
 use crate::journal::{Journal, Session};
+use crate::platform;
+use crate::text::units;
 use crate::variables::Variables;
 
 /// A client writes the payload as it starts us.
@@ -56,7 +58,8 @@ pub fn run(invocation: &Invocation) {
     std::panic::set_hook(Box::new(move |panic| {
         env::fault_log(root.as_deref()).note(&format!("internal error: {panic}"))
     }));
-    let reply = within(INPUT_DEADLINE, "no payload came on standard input", read_payload)
+    platform::on_out_of_memory_exit(0);
+    let reply = within(INPUT_DEADLINE, "no whole payload came on standard input", read_payload)
         .and_then(|json| within(WORK_DEADLINE, "the work was cut short", move || answer(&owned, &json)));
     match reply {
         Ok(Some(reply)) => drop(writeln!(io::stdout(), "{reply}")),
@@ -83,8 +86,13 @@ fn read_payload() -> Result<Value> {
     if io::BufRead::fill_buf(&mut input).is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
         io::BufRead::consume(&mut input, '\u{feff}'.len_utf8());
     }
-    let first =
-        serde_json::Deserializer::from_reader(input).into_iter::<Box<serde_json::value::RawValue>>().next();
+    let first = serde_json::Deserializer::from_reader(&mut input)
+        .into_iter::<Box<serde_json::value::RawValue>>()
+        .next();
+    if input.get_ref().limit() == 0 && !matches!(first, Some(Ok(_))) {
+        let limit = units::bytes(MAX_PAYLOAD_BYTES);
+        return Err(Error::user(format!("the payload is larger than the limit of {limit}")));
+    }
     let raw =
         first.ok_or_else(|| Error::user("the payload is empty"))?.context(|| "the payload is not JSON")?;
     payload::parse(raw.get())

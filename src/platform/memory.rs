@@ -32,6 +32,41 @@ pub fn limit_memory(bytes: u64) {
     let _ = super::windows::job::limit_own_memory(bytes);
 }
 
+/// Makes a failed allocation end this process with an error and `status`, where it would abort. Not on Windows.
+///
+/// Stable Rust has no hook for that. An allocator of our own would also end the process for the allocations that
+/// may fail, such as that of `fs::read`. So the abort is caught, and `errno` tells what led to it.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn on_out_of_memory_exit(status: u8) {
+    #[cfg(unix)]
+    {
+        use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+        const MESSAGE: &str = "error: cctx ran out of memory\n\
+            hint: give it less input or more memory; `pctx log` searches a text of any size\n";
+        static STATUS: AtomicU8 = AtomicU8::new(0);
+
+        extern "C" fn on_abort(_signal: libc::c_int) {
+            if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
+                // SAFETY: both calls are safe in a signal handler, and the length is the message's.
+                unsafe {
+                    libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+                    libc::_exit(STATUS.load(Relaxed).into());
+                }
+            }
+            // SAFETY: as above. The signal is delivered once the handler has returned.
+            unsafe {
+                libc::signal(libc::SIGABRT, libc::SIG_DFL);
+                libc::raise(libc::SIGABRT);
+            }
+        }
+
+        STATUS.store(status, Relaxed);
+        // SAFETY: the handler allocates nothing and takes no lock.
+        unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+    }
+}
+
 /// Linux. On another Unix these files are missing, and nothing is known.
 #[cfg(not(any(windows, target_os = "macos")))]
 mod system {

@@ -109,3 +109,15 @@ fn a_hint_names_a_file_so_that_it_is_not_taken_for_a_flag() {
     sandbox.pctx(&["json", "./-lead.json"]).shows("pctx json ./-lead.json");
     sandbox.pctx(&["log", "--", "-lead.log"]).shows("pctx log ./-lead.log");
 }
+
+#[test]
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64")),
+    ignore = "needs a limit on memory that is kept"
+)]
+fn running_out_of_memory_is_an_error_with_a_next_move() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.xml", format!("<a>{}</a>", "<b/>".repeat(5_000_000)));
+    let capped = ["-c", r#"ulimit -d 150000 && exec "$0" json a.xml"#, PCTX];
+    Run::of(sandbox.command("sh").args(capped)).fails_with("ran out of memory\nhint: ");
+}
