@@ -1,6 +1,6 @@
 //! One running language server. No wait outlasts the deadline, and its processes end when this is dropped.
 
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -11,6 +11,7 @@ use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response,
 use serde_json::{Value, json};
 use url::Url;
 
+use super::pipes;
 use super::servers::Server;
 use crate::error::{Context, Error, Result};
 use crate::platform::{self, Interrupt};
@@ -78,16 +79,14 @@ impl<'a> Client<'a> {
         let (read, incoming) = mpsc::sync_channel(WINDOW);
         std::thread::spawn(move || {
             let mut output = BufReader::new(output);
-            while let Some(message) = Message::read(&mut output).transpose()
+            while let Some(message) = pipes::read_message(&mut output).transpose()
                 && read.send(message).is_ok()
             {}
         });
         let (last_line, error_lines) = mpsc::channel();
         std::thread::spawn(move || {
-            let lines = BufReader::new(errors).split(b'\n').map_while(std::io::Result::ok);
-            let lines = lines.map(|line| String::from_utf8_lossy(&line).into_owned());
             let is_error = |line: &str| line.to_lowercase().contains("error");
-            let telling = lines
+            let telling = pipes::lines(BufReader::new(errors))
                 .filter(|line| !line.trim().is_empty())
                 .reduce(|kept, next| if is_error(&kept) && !is_error(&next) { kept } else { next });
             telling.map(|line| last_line.send(line))

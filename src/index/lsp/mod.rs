@@ -2,6 +2,7 @@
 
 mod client;
 mod enrich;
+mod pipes;
 mod servers;
 
 pub use self::enrich::{Outcome, Run, enriched_files, is_running, last_outcome};
