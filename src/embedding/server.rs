@@ -190,6 +190,7 @@ impl Server {
                 let hint = match failure.kind {
                     Cause::Timeout => "check that the server is not stuck or overloaded",
                     Cause::Refused => "start the server, or correct embeddings.url",
+                    Cause::Size => "check embeddings.backend, embeddings.url and embeddings.model",
                     _ => failure.hint(),
                 };
                 return Error::system(format!("{label} did not answer: {}", failure.message)).hint(hint);

@@ -102,6 +102,10 @@ impl Vectors {
             .embed(lacking, &|_| {})?;
         self.with_table(&path, view, 0, |table, store| {
             if table.with_vectors < table.passages {
+                // No `sync` is needed for text that is no longer there.
+                if table.partial_files(view).all(|file| view.text(file).is_none()) {
+                    return Err(Error::user("files changed during the search").hint("ask again"));
+                }
                 return Err(partial(table));
             }
             table.nearest(view, store, &query, scope, k)

@@ -67,6 +67,12 @@ impl Table {
         table
     }
 
+    /// The files in which some passage has no vector.
+    pub fn partial_files(&self, view: &View) -> impl Iterator<Item = FileId> {
+        view.files()
+            .filter(|file| passages::has_passages(view, *file) && self.rows[view.chunks(*file)].contains(&0))
+    }
+
     /// The `k` chunks in `scope` that are nearest to `query`, nearest first.
     pub fn nearest(
         &self,

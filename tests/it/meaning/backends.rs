@@ -96,6 +96,13 @@ fn a_reply_that_is_not_one_vector_for_each_text_is_refused() {
     }
 }
 
+#[test]
+fn a_reply_past_the_limit_points_to_the_settings() {
+    let server = Server::start(|_| reply(200, &[], vec![b' '; 33 << 20]));
+    let sandbox = project(&served_by("ollama", &server));
+    sandbox.cctx(&SYNC).fails_with("larger than the limit").fails_with("embeddings.url");
+}
+
 /// Answers the second request, the first with passages, by `status`.
 fn failing_once(status: u16, then: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Server {
     let count = AtomicUsize::new(0);

@@ -215,3 +215,22 @@ fn damaged_files_are_made_again() {
     sandbox.cctx(&SYNC).exits(0).shows("4 newly embedded");
     assert_eq!(best(&sandbox, &[], "automobile"), "park");
 }
+
+#[test]
+fn a_file_that_changes_during_a_search_needs_no_sync() {
+    let sandbox = project("");
+    let (garage, is_due) = (sandbox.project.join("garage.py"), Arc::new(AtomicBool::new(false)));
+    let should_write = Arc::clone(&is_due);
+    let server = Server::start(move |request| {
+        if should_write.swap(false, SeqCst) {
+            std::fs::write(&garage, GARAGE).unwrap();
+        }
+        models::ollama(request)
+    });
+    configure(&sandbox, &served_by("ollama", &server));
+    sandbox.cctx(&SYNC).exits(0);
+    sandbox.write("garage.py", functions(1));
+    is_due.store(true, SeqCst);
+    sandbox.cctx(&["search", "post"]).shows("files changed during the search; ask again").hides("cctx sync");
+    assert_eq!(best(&sandbox, &[], "automobile"), "park");
+}
