@@ -80,6 +80,8 @@ pub struct Overview {
     folders: Vec<Folder>,
     entry_points: Vec<String>,
     routes: Vec<Route>,
+    /// A file has more routes than are read.
+    may_lack_routes: bool,
     symbols: Vec<Referenced>,
     /// References were counted in one of so many files.
     stride: usize,
@@ -149,8 +151,9 @@ impl Tool for Map {
         let mut languages: Vec<_> =
             languages.into_iter().map(|(name, lines)| (name.to_owned(), lines)).collect();
         languages.sort_by_key(|(_, lines)| Reverse(*lines));
-        let (symbols, routes) = Resolver::run(&view, |resolver| {
-            Ok((most_referenced(resolver, code, stride), routes(resolver, &files)))
+        let (symbols, routes, may_lack_routes) = Resolver::run(&view, |resolver| {
+            let is_cut = resolver.routes().cut_files.iter().any(|file| files.binary_search(file).is_ok());
+            Ok((most_referenced(resolver, code, stride), routes(resolver, &files), is_cut))
         })?;
         let (folders, entry_points) = (folders(&view, &files), entry_points(&view, &files)?);
         Ok(Overview {
@@ -159,6 +162,7 @@ impl Tool for Map {
             folders,
             entry_points,
             routes,
+            may_lack_routes,
             symbols,
             stride,
             gaps: view.gaps,
@@ -305,7 +309,12 @@ impl Overview {
         );
         text += &heading("entry points", entry_points.len(), self.entry_points.len());
         text.extend(entry_points.iter().map(|path| format!(" {path}\n")));
-        text += &heading("routes", self.shown_routes(size).len(), self.routes.len());
+        let title = if self.may_lack_routes {
+            "routes (those past a file's limit are not counted)"
+        } else {
+            "routes"
+        };
+        text += &heading(title, self.shown_routes(size).len(), self.routes.len());
         for of_file in self.shown_routes(size).chunk_by(|a, b| a.path == b.path) {
             // What all the routes of a file lack is said once.
             let is_shared = of_file.iter().all(|route| route.may_lack_prefix);
@@ -343,6 +352,8 @@ struct OverviewJson<'a> {
     entry_points: &'a [String],
     routes: &'a [Route],
     total_routes: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    total_routes_is_lower_bound: bool,
     symbols: &'a [Referenced],
 }
 
@@ -364,6 +375,7 @@ impl Answer for Overview {
                 entry_points,
                 routes: self.shown_routes(size),
                 total_routes: self.routes.len(),
+                total_routes_is_lower_bound: self.may_lack_routes,
                 symbols,
             })
         };

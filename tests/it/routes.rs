@@ -105,3 +105,12 @@ fn named_requests_are_symbols() {
     local(&sandbox, &["graph", "def", "listBooks"]).exits(0).shows("GET {{host}}/books");
     local(&sandbox, &["read", "api.http#listBooks"]).shows("GET {{host}}/books").hides("loans");
 }
+
+#[test]
+fn the_map_says_when_a_file_has_more_routes_than_are_read() {
+    let sandbox = Sandbox::new();
+    let actions: String = (0..3000).map(|n| format!("  resources :item{n}s\n")).collect();
+    sandbox.write("config/routes.rb", format!("Rails.application.routes.draw do\n{actions}end\n"));
+    local(&sandbox, &["map"]).shows("those past a file's limit are not counted");
+    assert_eq!(local(&sandbox, &["map", "--json"]).json()["total_routes_is_lower_bound"], true);
+}

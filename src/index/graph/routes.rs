@@ -26,7 +26,11 @@ impl Resolver<'_> {
             for file in files.iter().map(|id| self.file(*id)) {
                 let mut routes: Vec<(usize, &Route)> = file.facts.routing.routes.iter().enumerate().collect();
                 routes.sort_by_key(|(_, route)| route.lines.start);
-                for (declared, route) in routes.into_iter().take(MAX_ROWS.saturating_sub(table.rows.len())) {
+                let room = MAX_ROWS.saturating_sub(table.rows.len());
+                if file.facts.routing.is_full() || routes.len() > room {
+                    table.cut_files.push(file.id);
+                }
+                for (declared, route) in routes.into_iter().take(room) {
                     let own = self.with_constants(&file, &route.path);
                     let is_in_test =
                         self.is_test(file.id, file.facts.routing.routers[route.router as usize].function);

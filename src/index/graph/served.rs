@@ -30,6 +30,8 @@ pub struct Served {
 pub struct RouteTable {
     /// By file and line.
     pub(super) rows: Vec<Served>,
+    /// The files that have reached a limit on routes, and so may declare more than they have rows for.
+    pub cut_files: Vec<FileId>,
     /// The rows by the last name of what may be their handler.
     pub(super) by_handler_name: HashMap<String, Vec<usize>>,
 }

@@ -120,7 +120,7 @@ impl Routing {
         }
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.routes.len() >= MAX_ROUTES
     }
 
