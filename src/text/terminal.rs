@@ -70,13 +70,25 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// `text` with one space for each run of white space.
 pub fn flatten(text: &str) -> String {
+    if is_flat(text.trim()) {
+        return text.trim().to_owned();
+    }
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// As [`flatten`], and control characters count as white space.
 pub fn one_line(text: &str) -> String {
+    if is_flat(text.trim()) {
+        return text.trim().to_owned();
+    }
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// Whether it is printable ASCII with single spaces, as most text is. With no early exit, the compiler tests many
+/// bytes at once.
+fn is_flat(text: &str) -> bool {
+    text.bytes().fold(true, |so_far, byte| so_far & (b' '..=b'~').contains(&byte)) && !text.contains("  ")
 }
 
 #[cfg(test)]

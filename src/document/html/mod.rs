@@ -17,7 +17,7 @@ use self::styles::StyleSheet;
 use super::markdown;
 use super::marks::{self, MarkedText, Marks, Script};
 use super::slug::slug;
-use crate::text::terminal::one_line;
+use crate::text::terminal::{flatten, one_line};
 use crate::text::units;
 
 /// Deeper elements give up their structure and keep their text, so that the stack stays bounded.
@@ -271,11 +271,13 @@ impl<'a> Writer<'a> {
     }
 
     fn words(&mut self, text: &str) {
-        for (index, word) in text.split(char::is_whitespace).enumerate() {
-            self.has_pending_space |= index > 0;
-            if !word.is_empty() {
-                self.inline(word);
-            }
+        self.has_pending_space |= text.starts_with(char::is_whitespace);
+        let words = flatten(text);
+        let (first, rest) = words.split_at(words.find(' ').unwrap_or(words.len()));
+        if !first.is_empty() {
+            self.inline(first);
+            self.text.push_str(rest);
+            self.has_pending_space = text.ends_with(char::is_whitespace);
         }
     }
 
