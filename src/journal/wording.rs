@@ -23,7 +23,17 @@ const EMPTY_WORDS: &str = "a about after again ahead all also an and any anymore
     which will with would yes yet you you're your";
 
 pub fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let Some(first) = word.first().filter(|_| !word.iter().any(u8::is_ascii_whitespace)) else {
+        return false;
+    };
+    let is_edge = |at: usize| list.get(at).is_none_or(u8::is_ascii_whitespace);
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list).any(|start| {
+        let end = start + word.len();
+        (start == 0 || is_edge(start - 1))
+            && is_edge(end)
+            && list.get(start..end).is_some_and(|listed| listed.eq_ignore_ascii_case(word))
+    })
 }
 
 /// The words of `text` in lower case, with one space between them. A path or a name stays one word.
@@ -114,4 +124,21 @@ pub fn without_quotations(sentence: &str) -> String {
         }
     }
     text + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(512))]
+
+        #[test]
+        fn a_list_holds_its_whole_words_in_any_case(list in "[ aAbé\n]{0,12}", word in "[ aAbé]{0,3}") {
+            let is_listed = list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(&word));
+            prop_assert_eq!(is_in(&list, &word), is_listed);
+        }
+    }
 }
