@@ -123,10 +123,9 @@ pub fn parse(line: &str, out: &mut Emitter<'_>) -> Parsed {
     if is_idle_progress(line) {
         return Ok(());
     }
-    let row: Row<'_> = match serde_json::from_str(line) {
-        Ok(row) => row,
-        Err(_) => return judge_misshapen(line),
-    };
+    let shorter = without_result_copy(line);
+    let row = shorter.iter().map(String::as_str).chain([line]).find_map(|it| serde_json::from_str(it).ok());
+    let Some(row): Option<Row<'_>> = row else { return judge_misshapen(line) };
     let (kind, record) = (row.r#type.get(), row.uuid.get());
     if matches!(&*kind, "user" | "assistant" | "system" | "attachment" | "progress") {
         locate(&row, out);
@@ -155,6 +154,21 @@ fn is_idle_progress(line: &str) -> bool {
     // Only a type that comes before any nested object is the row's own.
     let head = memchr::memchr_iter(b'{', line).nth(1).map_or(line, |nested| &line[..=nested]);
     line.ends_with(b"}") && PROGRESS.find(head).is_some() && USAGE.find(line).is_none()
+}
+
+/// A tool's result is recorded a second time for the client's screen, and that is a quarter of a transcript.
+///
+/// These keys cannot stand in a string, whose quotes are escaped. If they are at different depths, the shorter line
+/// is no JSON.
+fn without_result_copy(line: &str) -> Option<String> {
+    /// Only a few short fields follow the copy.
+    const TAIL_BYTES: usize = 1000;
+    static COPY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#","toolUseResult":"#));
+    static NEXT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#","sourceToolAssistantUUID":"#));
+    let tail = line.len().checked_sub(TAIL_BYTES)?;
+    let end = tail + NEXT.find(&line.as_bytes()[tail..])?;
+    let start = COPY.find(&line.as_bytes()[..end])?;
+    Some([&line[..start], &line[end..]].concat())
 }
 
 /// Other rows use the same keys for values of other shapes, which is no damage.

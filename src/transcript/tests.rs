@@ -170,3 +170,20 @@ proptest! {
         Reader::new(client).read(recording.replace(&format!("\"{key}\":"), &format!("\"{key}\":{value},\"was\":")));
     }
 }
+
+#[test]
+fn the_second_copy_of_a_result_changes_nothing_wherever_its_keys_stand() {
+    let (copy, next) =
+        (format!(r#","toolUseResult":"{}""#, "x".repeat(2000)), r#","sourceToolAssistantUUID":"a""#);
+    let events = |in_message: &str, in_row: &str| {
+        let content = r#"[{"type":"tool_result","tool_use_id":"c","content":"done"}]"#;
+        let row = format!(
+            r#"{{"type":"user","message":{{"content":{content}{in_message}}}{in_row},"sessionId":"s"}}"#
+        );
+        Reader::new(Client::Claude).read(row + "\n")
+    };
+    let plain = events("", "");
+    assert!(plain.concat().contains("done"), "{plain:?}");
+    assert_eq!(events("", &(copy.clone() + next)), plain);
+    assert_eq!(events(&copy, next), plain);
+}
