@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::query::{Concept, Query};
@@ -24,6 +24,8 @@ pub enum Signals {
 /// Scores by chunk number and by file id; 0 where nothing matched.
 pub struct Evidence {
     pub chunk_text: Vec<f32>,
+    /// The greatest of those.
+    pub best_text: f32,
     pub chunk_names: Vec<f32>,
     pub file_text: Vec<f32>,
     /// From 0 to about 1, like the folder's.
@@ -49,6 +51,7 @@ impl Evidence {
         let (chunks, files) = (view.chunk_count(), view.files().len());
         let mut evidence = Self {
             chunk_text: vec![0.0; chunks],
+            best_text: f32::MIN_POSITIVE,
             chunk_names: vec![0.0; chunks],
             file_text: vec![0.0; files],
             file_name: Vec::new(),
@@ -97,12 +100,13 @@ impl Evidence {
 
     /// BM25 of the chunks of `files`, by number, where a word counts less the more of its file's chunks have it.
     /// The subject of a whole file tells none of its passages from another.
-    pub fn within_files(&self, view: &View, files: &HashSet<FileId>) -> HashMap<usize, f32> {
+    pub fn within_files(&self, view: &View, files: &[FileId]) -> HashMap<usize, f32> {
         let mean = (view.total_length() as f32 / view.chunk_count() as f32).max(1.0);
-        let mut scores = HashMap::default();
+        let (mut scores, mut is_wanted) = (HashMap::default(), vec![false; view.files().len()]);
+        files.iter().for_each(|file| is_wanted[*file as usize] = true);
         for (found, overall) in self.in_text.iter().zip(&self.rarities) {
             for of_file in
-                found.chunk_by(|a, b| a.0.file == b.0.file).filter(|it| files.contains(&it[0].0.file))
+                found.chunk_by(|a, b| a.0.file == b.0.file).filter(|it| is_wanted[it[0].0.file as usize])
             {
                 let chunks = view.chunks(of_file[0].0.file).len();
                 let here = overall * rarity(of_file.len(), chunks) / rarity(1, chunks);
@@ -124,11 +128,13 @@ impl Evidence {
         for of_file in by_file() {
             for (posting, count) in of_file {
                 let score = weights::CHUNK_BM25.occurrences(*count, posting.length as f32 / chunk_mean);
-                self.chunk_text[chunk_number(view, *posting)] += chunk_rarity * score;
+                let sum = &mut self.chunk_text[chunk_number(view, *posting)];
+                *sum += chunk_rarity * score;
+                self.best_text = self.best_text.max(*sum);
             }
             let (file, count) = (of_file[0].0.file, of_file.iter().map(|(_, count)| count).sum());
-            self.file_text[file as usize] +=
-                file_rarity * weights::FILE_BM25.occurrences(count, view.length(file) as f32 / file_mean);
+            self.file_text[file as usize] += file_rarity
+                * weights::FILE_BM25.occurrences(count, view.summary(file).terms as f32 / file_mean);
         }
     }
 }

@@ -66,7 +66,7 @@ pub fn rank(
     let (literal_files, defining_files) = (files(&literal), files(&defining));
     let pins: HashMap<FileId, u32> =
         literal.into_iter().chain(defining.into_iter().filter(|_| query.is_name)).collect();
-    let candidates = [&nominated, &literal_files, &defining_files].into_iter().flatten().copied().collect();
+    let candidates = [&nominated[..], &literal_files, &defining_files].concat();
     let judge = Judge::new(view, query, &evidence, &scores, &candidates);
     let open = |file: FileId| judge.file(file, pins.get(&file).copied(), limit);
     let weigh = |file: &FileId| {

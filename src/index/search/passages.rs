@@ -1,6 +1,6 @@
 //! Which passages of a file answer a query, and how likely the file is once they are seen.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::evidence::{Evidence, likeness};
 use super::hits::Passage;
@@ -24,7 +24,6 @@ pub struct Judge<'a> {
     query: &'a Query,
     evidence: &'a Evidence,
     scores: &'a Scores<'a>,
-    best_text: f32,
     within_files: HashMap<usize, f32>,
     /// For each concept of the query.
     synonyms: Vec<Vec<String>>,
@@ -46,19 +45,10 @@ impl<'a> Judge<'a> {
         query: &'a Query,
         evidence: &'a Evidence,
         scores: &'a Scores<'a>,
-        files: &HashSet<FileId>,
+        files: &[FileId],
     ) -> Self {
-        let best_text = evidence.chunk_text.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         let synonyms = query.concepts.iter().map(Concept::synonyms).collect();
-        Self {
-            view,
-            query,
-            evidence,
-            scores,
-            best_text,
-            within_files: evidence.within_files(view, files),
-            synonyms,
-        }
+        Self { view, query, evidence, scores, within_files: evidence.within_files(view, files), synonyms }
     }
 
     /// The passage at the line `pin` comes first whatever its words.
@@ -82,9 +72,9 @@ impl<'a> Judge<'a> {
                 .map_or(("", ""), |it| (&*it.name, it.owner()));
             let (in_name, in_head) = (self.presence([owner, name]), self.presence(head(&lines, &whole)));
             let at = self.view.chunks(file).start + number;
-            let log_odds = weights::PASSAGE_TEXT * self.evidence.chunk_text[at] / self.best_text
+            let log_odds = weights::PASSAGE_TEXT * self.evidence.chunk_text[at] / self.evidence.best_text
                 + weights::PASSAGE_TEXT_WITHIN_FILE * self.within_files.get(&at).unwrap_or(&0.0)
-                    / self.best_text
+                    / self.evidence.best_text
                 + weights::PASSAGE_NAME * self.share(&[&in_path, &in_name])
                 + weights::PASSAGE_HEAD * self.share(&[&in_head])
                 + self.standing(&facts, &whole, name);

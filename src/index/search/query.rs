@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::weights;
 use crate::error::{Error, Result};
 use crate::index::pattern::{Pattern, Syntax};
-use crate::text::words::{parts, word_terms, words};
+use crate::text::words::{part_terms, parts, whole_term, word_terms, words};
 
 pub const MAX_QUERY_BYTES: usize = 2000;
 const MAX_CONCEPTS: usize = 40;
@@ -110,7 +110,16 @@ impl Query {
 
     /// How many of its concepts `text` has.
     pub fn coverage(&self, text: &str) -> usize {
-        let terms: Vec<String> = words(text).flat_map(word_terms).collect();
+        // Stemming is slow, and keeps the first letter.
+        let may_matter = |part: &&str| {
+            let first = part.bytes().find(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase());
+            let starts_alike = |term: &String| term.bytes().next() == first;
+            !part.is_ascii()
+                || self.concepts.iter().flat_map(|it| &it.terms).any(|(term, _)| starts_alike(term))
+        };
+        let of_parts = words(text).flat_map(parts).filter(may_matter).flat_map(part_terms);
+        let terms: Vec<String> =
+            of_parts.chain(words(text).filter(may_matter).filter_map(whole_term)).collect();
         self.concepts
             .iter()
             .filter(|concept| concept.terms.iter().any(|(term, _)| terms.contains(term)))
@@ -192,6 +201,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn coverage_counts_the_concepts_among_a_text_s_terms(asked in "[yAsİ_][ yAsİ_]{0,8}", text in "[ yYaAsİ_]{0,20}") {
+            let query = Query::parse(&asked).unwrap();
+            let terms: Vec<String> = words(&text).flat_map(word_terms).collect();
+            let covered = query.concepts.iter().filter(|it| it.terms.iter().any(|(term, _)| terms.contains(term)));
+            prop_assert_eq!(query.coverage(&text), covered.count());
+        }
 
         #[test]
         fn any_text_is_a_query_or_an_error(text in "[ aAİß_.:$1é한😀-]{0,30}") {

@@ -7,7 +7,10 @@ use super::evidence::Evidence;
 use super::query::Query;
 use super::weights;
 use crate::index::pattern::Scope;
-use crate::index::symbols::{FileId, Role, View};
+use crate::index::symbols::{FileId, Role, Summary, View};
+
+/// Scoring fewer files takes less time than handing them to another thread.
+const FILES_WORTH_SHARING: usize = 2048;
 
 /// What a file's text has of the query.
 #[derive(Clone, Copy)]
@@ -25,38 +28,35 @@ pub struct Scores<'a> {
 
 impl<'a> Scores<'a> {
     pub fn of(view: &'a View, query: &Query, evidence: &'a Evidence, scope: &Scope) -> Self {
-        let mut scores = Self { view, evidence, files: vec![0.0; view.files().len()] };
-        let is_candidate = |file: &FileId| {
-            evidence.is_matched(*file) && !view.chunks(*file).is_empty() && scope.contains(view.path(*file))
+        let mut scores = Self { view, evidence, files: Vec::new() };
+        let is_candidate = |file: FileId| {
+            evidence.is_matched(file)
+                && !view.chunks(file).is_empty()
+                && (scope.is_everything() || scope.contains(view.path(file)))
         };
-        let matches: Vec<(FileId, TextMatch)> = view
-            .files()
-            .into_par_iter()
-            .filter(is_candidate)
-            .map(|file| (file, scores.text_match(file)))
-            .collect();
-        let greatest = |figure: fn(&TextMatch) -> f32| {
-            matches.iter().map(|(_, own)| figure(own)).fold(f32::MIN_POSITIVE, f32::max)
-        };
-        let best = TextMatch {
-            best_chunks: greatest(|own| own.best_chunks),
-            whole_text: greatest(|own| own.whole_text),
-            best_names: greatest(|own| own.best_names),
-        };
-        let mut priors = HashMap::default();
-        for (file, own) in matches {
-            let (at, entry) = (file as usize, view.entry(file));
+        let of_file = |file| is_candidate(file).then(|| scores.text_match(file));
+        let matches: Vec<Option<TextMatch>> =
+            view.files().into_par_iter().with_min_len(FILES_WORTH_SHARING).map(of_file).collect();
+        let least = f32::MIN_POSITIVE;
+        let mut best = TextMatch { best_chunks: least, whole_text: least, best_names: least };
+        for own in matches.iter().flatten() {
+            best.best_chunks = best.best_chunks.max(own.best_chunks);
+            best.whole_text = best.whole_text.max(own.whole_text);
+            best.best_names = best.best_names.max(own.best_names);
+        }
+        let score = |priors: &mut HashMap<Role, f32>, (at, own): (usize, Option<TextMatch>)| {
+            let Some(own) = own else { return 0.0 };
+            let Summary { terms, role, is_c_header } = view.summary(at as FileId);
             let text = weights::BEST_CHUNKS * own.best_chunks / best.best_chunks
                 + weights::WHOLE_TEXT * own.whole_text / best.whole_text
                 + weights::BEST_NAMES * own.best_names / best.best_names;
             let path = weights::FILE_NAME * evidence.file_name[at] + weights::FOLDER * evidence.folder[at];
-            let length =
-                weights::FILE_LENGTH * (view.length(file).min(weights::MAX_COUNTED_TERMS) as f32).ln_1p();
-            let header =
-                if entry.language == "c" && entry.path.ends_with(".h") { weights::C_HEADER } else { 1.0 };
-            let prior = *priors.entry(entry.role).or_insert_with(|| prior(entry.role, query));
-            scores.files[at] = (text + path + length) * header * prior;
-        }
+            let length = weights::FILE_LENGTH * (terms.min(weights::MAX_COUNTED_TERMS) as f32).ln_1p();
+            let header = if is_c_header { weights::C_HEADER } else { 1.0 };
+            (text + path + length) * header * *priors.entry(role).or_insert_with(|| prior(role, query))
+        };
+        let each = matches.into_par_iter().with_min_len(FILES_WORTH_SHARING).enumerate();
+        scores.files = each.map_init(HashMap::default, score).collect();
         scores
     }
 

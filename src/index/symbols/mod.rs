@@ -25,7 +25,7 @@ pub use self::role::Role;
 pub use self::schema::{Field, ROUTES_TERM, folders_and_stem};
 pub use self::store::FOLDER as FORMAT;
 use self::store::{Segments, Store, Work};
-pub use self::view::{FileId, Gaps, Posting, View};
+pub use self::view::{FileId, Gaps, Posting, Summary, View};
 use super::catalog::Generation;
 use super::snapshot::Snapshot;
 use super::stamped::StampedFiles;

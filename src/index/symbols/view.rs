@@ -12,6 +12,7 @@ use tantivy::{DocId, SegmentReader, TantivyDocument};
 
 use super::facts::{Entry, Facts, document_format};
 use super::integrity;
+use super::role::Role;
 use super::schema::{self, Field};
 use super::store::{Segments, Work};
 use crate::error::{Error, Result};
@@ -31,6 +32,8 @@ struct Table {
     files: Vec<Stored>,
     /// For each document, its place in `files`.
     owners: Vec<u32>,
+    /// For each of `files`, its own document.
+    documents: Vec<DocId>,
     /// The terms of the files' names, and of their folders, each on a line. Text is far quicker to search than
     /// tantivy's dictionary is to walk.
     stems: OnceLock<Result<String>>,
@@ -40,8 +43,16 @@ struct Table {
 struct Stored {
     entry: Entry,
     document: DocId,
-    /// The terms in all its chunks.
-    length: u32,
+    summary: Summary,
+}
+
+/// What ranking asks of every file. It is kept apart from the entries, which are too large for the processor's cache.
+#[derive(Debug, Clone, Copy)]
+pub struct Summary {
+    /// In all its chunks.
+    pub terms: u32,
+    pub role: Role,
+    pub is_c_header: bool,
 }
 
 impl Segment {
@@ -89,8 +100,12 @@ impl Table {
             let entry: Entry = postcard::from_bytes(bytes).map_err(std::io::Error::other)?;
             for document in entries.read_block_postings_from_terminfo(place, IndexRecordOption::Basic)?.docs()
             {
-                let length = (1..=entry.chunks).map(|chunk| lengths.fieldnorm(document + chunk)).sum();
-                files.push(Stored { entry: entry.clone(), document: *document, length });
+                let summary = Summary {
+                    terms: (1..=entry.chunks).map(|chunk| lengths.fieldnorm(document + chunk)).sum(),
+                    role: entry.role,
+                    is_c_header: entry.language == "c" && entry.path.ends_with(".h"),
+                };
+                files.push(Stored { entry: entry.clone(), document: *document, summary });
             }
         }
         files.sort_unstable_by_key(|file| file.document);
@@ -102,7 +117,8 @@ impl Table {
         if owners.len() != reader.max_doc() as usize {
             return Err(integrity::damage("a segment's size is wrong"));
         }
-        Ok(Self { owners, files, stems: OnceLock::new(), folders: OnceLock::new() })
+        let documents = files.iter().map(|file| file.document).collect();
+        Ok(Self { owners, documents, files, stems: OnceLock::new(), folders: OnceLock::new() })
     }
 }
 
@@ -137,6 +153,7 @@ pub struct View {
     ids: Vec<Vec<Option<FileId>>>,
     /// For each file, the chunks before it; then the total.
     chunk_starts: Vec<u32>,
+    summaries: Vec<Summary>,
     total_length: u64,
 }
 
@@ -156,13 +173,14 @@ impl View {
         let (unindexed, denied) = (snapshot.len() - files.len(), snapshot.denied().count());
         let mut gaps = Gaps { files: snapshot.len(), unindexed, too_large: 0, denied };
         for (id, file) in (0..).zip(&files) {
-            let Stored { entry, length, .. } = stored(*file);
+            let Stored { entry, summary, .. } = stored(*file);
             ids[file.0 as usize][file.1 as usize] = Some(id);
             chunk_starts.push(chunk_starts[id as usize] + entry.chunks);
-            total_length += u64::from(*length);
+            total_length += u64::from(summary.terms);
             gaps.too_large += usize::from(entry.is_too_large);
         }
-        Self { snapshot: snapshot.clone(), gaps, segments, files, ids, chunk_starts, total_length }
+        let summaries = files.iter().map(|file| stored(*file).summary).collect();
+        Self { snapshot: snapshot.clone(), gaps, segments, files, ids, chunk_starts, summaries, total_length }
     }
 
     pub fn files(&self) -> std::ops::Range<FileId> {
@@ -182,9 +200,8 @@ impl View {
         found.ok().map(|file| file as FileId)
     }
 
-    /// The terms in all of a file's chunks.
-    pub fn length(&self, file: FileId) -> u32 {
-        self.stored(self.files[file as usize]).length
+    pub fn summary(&self, file: FileId) -> Summary {
+        self.summaries[file as usize]
     }
 
     pub fn total_length(&self) -> u64 {
@@ -230,7 +247,7 @@ impl View {
                         .get(*document as usize)
                         .ok_or_else(|| damaged("a stray document"))? as usize;
                     let Some(file) = ids[place] else { continue };
-                    let chunk = (document - segment.table.files[place].document).saturating_sub(1);
+                    let chunk = (document - segment.table.documents[place]).saturating_sub(1);
                     let (count, length) =
                         lengths.as_ref().map_or((1, 1), |it| (block.freq(at), it.fieldnorm(*document)));
                     visit(Posting { file, chunk, count, length });
