@@ -50,6 +50,17 @@ impl BlockSet {
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= other);
     }
 
+    /// As [`Self::intersect`] with the decoded `postings`, of which a bitmap needs no copy.
+    pub fn narrow(&mut self, postings: &[u8], blocks: usize) {
+        if !Self::is_bitmap(postings, blocks) {
+            return self.intersect(&Self::decode(postings, blocks));
+        }
+        self.0
+            .iter_mut()
+            .zip(postings.as_chunks().0)
+            .for_each(|(word, other)| *word &= u64::from_le_bytes(*other));
+    }
+
     pub fn unite(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
     }

@@ -82,10 +82,15 @@ fn intersection(parts: &[Plan], segment: &Segment) -> BlockSet {
     if let [_, rest @ ..] = &mut lists[..] {
         rest.sort_by_key(|list| !BlockSet::is_bitmap(list, count));
     }
-    let simple = lists.into_iter().map(|list| BlockSet::decode(list, count));
     let mut set = BlockSet::all(count);
-    for next in simple.chain(compound.into_iter().map(|part| part.blocks(segment))) {
-        set.intersect(&next);
+    for list in lists {
+        set.narrow(list, count);
+        if set.is_empty() {
+            return set;
+        }
+    }
+    for part in compound {
+        set.intersect(&part.blocks(segment));
         if set.is_empty() {
             break;
         }
