@@ -3,6 +3,7 @@
 mod arguments;
 mod listing;
 mod roots;
+mod stdio;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -56,9 +57,10 @@ pub fn serve(env: Env, Settings { backend, budget, is_compact, is_root_named }: 
         is_root_named,
         project: Default::default(),
     };
+    let input = stdio::Input::start().context(|| "cannot start the MCP server")?;
     // Without the library's handshake, which would take any opening request but `initialize` as an error.
     let ended = runtime.block_on(async {
-        rmcp::service::serve_directly(SessionsOnly(server), rmcp::transport::stdio(), None).waiting().await
+        rmcp::service::serve_directly(SessionsOnly(server), (input, stdio::Output), None).waiting().await
     });
     runtime.shutdown_background();
     ended.map(drop).context(|| "the MCP server failed")

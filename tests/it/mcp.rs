@@ -249,3 +249,16 @@ fn the_schemas_cost_no_more_than_in_the_first_release() {
     let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&shown.to_string()).len();
     assert!(tokens <= RELEASED_TOKENS, "{tokens}");
 }
+
+#[test]
+fn a_client_may_write_more_than_a_pipe_holds_before_it_reads() {
+    const REQUESTS: usize = 100;
+    let sandbox = Sandbox::new();
+    let mut session = Session::open(&sandbox, &["mcp", "--backend", "local"]);
+    for id in 0..REQUESTS {
+        let request = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/list" });
+        session.send(format!("{}{request}", " ".repeat(20_000)));
+    }
+    let replies = session.replies.by_ref().take(REQUESTS);
+    assert_eq!(replies.filter(|reply| reply.as_ref().unwrap().contains("code_context")).count(), REQUESTS);
+}
