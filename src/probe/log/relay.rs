@@ -3,8 +3,8 @@
 use std::sync::mpsc;
 
 /// Lines travel in batches of about this size, or this many.
-const BATCH_BYTES: usize = 128 * 1024;
-const BATCH_LINES: usize = 4096;
+const BATCH_BYTES: usize = 48 * 1024;
+const BATCH_LINES: usize = 2048;
 
 struct Batch<T> {
     text: String,
