@@ -162,7 +162,8 @@ impl Found {
 
 /// The chunks that express `concept`, each once with its weighted count. Those of a file are together.
 fn matches(view: &View, field: Field, concept: &Concept) -> Result<Vec<(Posting, f32)>> {
-    let mut found = Vec::new();
+    let counts = concept.terms.iter().map(|(term, _)| view.most_postings(field, term));
+    let mut found = Vec::with_capacity(counts.sum::<Result<usize>>()?);
     for (term, weight) in &concept.terms {
         view.postings(field, term, |posting| found.push((posting, weight * posting.count as f32)))?;
     }

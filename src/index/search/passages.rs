@@ -191,7 +191,8 @@ fn head<'t>(lines: &[&'t str], place: &Place) -> impl Iterator<Item = &'t str> {
     let from = move |line: u32, count: usize| {
         lines.iter().take(range.end as usize).skip(line as usize - 1).take(count)
     };
-    let head =
-        from(range.start, COMMENT_LINES).chain(from(name_line.unwrap_or(range.start), SIGNATURE_LINES));
+    let signature = name_line.unwrap_or(range.start);
+    let above = COMMENT_LINES.min((signature - range.start) as usize);
+    let head = from(range.start, above).chain(from(signature, SIGNATURE_LINES));
     head.map(|line| &line[..line.floor_char_boundary(MAX_HEAD_LINE_BYTES)])
 }

@@ -66,7 +66,8 @@ impl<'a> Scores<'a> {
 
     pub fn of_chunks(&self, file: FileId) -> impl Iterator<Item = f32> {
         let Evidence { chunk_text, chunk_names, .. } = self.evidence;
-        self.view.chunks(file).map(|at| chunk_text[at] + weights::NAMES_IN_CHUNK * chunk_names[at])
+        let both = chunk_text[self.view.chunks(file)].iter().zip(&chunk_names[self.view.chunks(file)]);
+        both.map(|(text, names)| text + weights::NAMES_IN_CHUNK * names)
     }
 
     /// The best `most` of the files that match at all, and how many match.
@@ -84,15 +85,24 @@ impl<'a> Scores<'a> {
 
     fn text_match(&self, file: FileId) -> TextMatch {
         let mut highest = [0.0; weights::CHUNKS_BY_RANK.len()];
-        for mut score in self.of_chunks(file) {
+        let consider = |mut score: f32| {
             if highest.last().is_some_and(|least| score > *least) {
                 for kept in &mut highest {
-                    (*kept, score) = (score.max(*kept), score.min(*kept));
+                    if score > *kept {
+                        std::mem::swap(kept, &mut score);
+                    }
                 }
             }
-        }
-        let has_names = self.evidence.has_matching_name[file as usize];
-        let names = if has_names { &self.evidence.chunk_names[self.view.chunks(file)] } else { &[] };
+        };
+        let (evidence, chunks) = (self.evidence, self.view.chunks(file));
+        // Most files have no name that matches, and reading their zeros is half of the work.
+        let names = if evidence.has_matching_name[file as usize] {
+            self.of_chunks(file).for_each(consider);
+            &evidence.chunk_names[chunks]
+        } else {
+            evidence.chunk_text[chunks].iter().copied().for_each(consider);
+            &[]
+        };
         TextMatch {
             best_chunks: highest
                 .iter()

@@ -258,6 +258,16 @@ impl View {
         Ok(())
     }
 
+    /// As many as [`Self::postings`] visits, and those of files that are gone.
+    pub fn most_postings(&self, field: Field, term: &str) -> Result<usize> {
+        let count = |segment: &Arc<Segment>| {
+            let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
+            // A damaged count must not become the size of an allocation.
+            Ok(index.doc_freq(&field.term(term)).map_err(damaged)?.min(segment.reader.max_doc()) as usize)
+        };
+        self.segments.iter().map(count).sum()
+    }
+
     /// The files with `term` in `field`, in order.
     pub fn files_with(&self, field: Field, term: &str) -> Result<Vec<FileId>> {
         let mut files = Vec::new();
