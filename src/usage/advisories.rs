@@ -30,7 +30,7 @@ const COMPILED_PROJECTS: usize = 8;
 const LEAST_COMPILED_SHARE: f64 = 0.15;
 
 /// The instruction files that a client loads in a folder today, each put through `cctx prompt --compile`.
-pub type Compile<'c> = &'c dyn Fn(Client, &Path) -> Vec<CompiledFile>;
+pub type Compile<'c> = &'c (dyn Fn(Client, &Path) -> Vec<CompiledFile> + Sync);
 
 #[derive(Debug, Clone)]
 pub struct CompiledFile {

@@ -99,7 +99,19 @@ pub fn report(state: &State, clock: Clock, scrubber: &Scrubber, query: &Query<'_
     let conversations = spend::conversations(&logs, &prices, window);
     let traces: Vec<Trace<'_>> = conversations.par_iter().map(attribution::trace).collect();
     let totals = Totals::of(&conversations);
-    let attribution = attribution::rows(&traces, &totals);
+    let ((attribution, costliest_outputs, timeline, curves), (savings, advisories)) = rayon::join(
+        || {
+            let costliest = attribution::costliest(&traces, COSTLIEST_OUTPUTS, window);
+            let timeline = timeline::timeline(&conversations, window);
+            (attribution::rows(&traces, &totals), costliest, timeline, timeline::curves(&conversations))
+        },
+        || {
+            rayon::join(
+                || savings(state, &traces, &totals, query),
+                || advisories::all(&traces, query.compile),
+            )
+        },
+    );
     Ok(Report {
         window: Covered::from(window),
         by: *by,
@@ -108,14 +120,14 @@ pub fn report(state: &State, clock: Clock, scrubber: &Scrubber, query: &Query<'_
             _ => spend::groups(&conversations, *by, window),
         },
         attribution,
-        costliest_outputs: attribution::costliest(&traces, COSTLIEST_OUTPUTS, window),
+        costliest_outputs,
         cache_misses: misses::by_cause(traces.iter().flat_map(|trace| &trace.misses)),
-        savings: savings(state, &traces, &totals, query),
+        savings,
         handoffs: Handoffs::read(state, &prices, window),
-        advisories: advisories::all(&traces, query.compile),
+        advisories,
         unpriced: spend::unpriced(&conversations),
-        timeline: timeline::timeline(&conversations, window),
-        curves: timeline::curves(&conversations),
+        timeline,
+        curves,
         coverage: Coverage::new(
             &logs,
             locations,

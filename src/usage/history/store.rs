@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use rusqlite::types::Value;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params, params_from_iter};
 
@@ -142,12 +143,11 @@ impl Store {
 
 fn all_logs(connection: &Connection) -> rusqlite::Result<Logs> {
     let mut select = connection.prepare("SELECT name, stamp, crc, log FROM logs")?;
-    let rows = select.query_and_then([], |row| {
-        let log = decode(row.get(2)?, row.get_ref(3)?.as_blob()?)
-            .ok_or_else(|| database::damage("a record fails its checksum"))?;
-        Ok((row.get(0)?, (row.get(1)?, log)))
-    });
-    rows?.collect()
+    let rows = select.query_map([], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)))?;
+    let rows: Vec<(String, String, i64, Vec<u8>)> = rows.collect::<rusqlite::Result<_>>()?;
+    let decoded =
+        rows.into_par_iter().map(|(name, stamp, crc, bytes)| Some((name, (stamp, decode(crc, &bytes)?))));
+    decoded.collect::<Option<Logs>>().ok_or_else(|| database::damage("a record fails its checksum"))
 }
 
 fn decode(crc: i64, bytes: &[u8]) -> Option<Log> {
