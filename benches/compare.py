@@ -2,6 +2,7 @@
 
 A job's figure is the median ratio of the two times over its rounds. Who goes first changes every round, so that
 load on the machine and warm caches favour neither. A job that seems too slow gets more rounds before it fails.
+Both builds run from fresh copies, since how a program came into the page cache changes its start-up and its memory.
 """
 
 import json
@@ -25,6 +26,8 @@ SECONDS_A_JOB = 3
 FEWEST_ROUNDS = 4
 MOST_BATCHES = 3
 NAMES = 5
+MEMORY_RUNS = 5
+MEMORY_TOLERANCE = 10
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Job:
     is_cold: bool = False
     # A command that runs once before the rounds.
     setup: list[str] | None = None
+    # Whether its peak memory is compared too.
+    is_weighed: bool = False
 
 
 @dataclass
@@ -84,8 +89,27 @@ def compare(job: Job, ours: Build, baseline: Build, tolerance: float) -> None:
     report(job.name, figure, f"at most +{tolerance:g}%", met=change <= tolerance)
 
 
+def compare_memory(job: Job, ours: Build, baseline: Build) -> None:
+    program, *arguments = job.commands[0]
+    new, old = (
+        statistics.median(build.box.peak_mb([build.folder / program, *arguments]) for _ in range(MEMORY_RUNS))
+        for build in (ours, baseline)
+    )
+    change = 100 * (new / old - 1)
+    figure = f"{change:+.1f}% ({new:.1f} MB, {old:.1f} MB)"
+    report(f"{job.name}, memory", figure, f"at most +{MEMORY_TOLERANCE}%", met=change <= MEMORY_TOLERANCE)
+
+
+def fresh_copy(cctx: Path, folder: Path) -> Path:
+    """`pctx` becomes a link, as the installers make it."""
+    copy = Path(shutil.copy(cctx, folder / "cctx"))
+    (folder / "pctx").symlink_to(copy)
+    return copy
+
+
 def probe_jobs(project: Path) -> Iterator[Job]:
     inputs.write_log(project / "big.log", 15 * MEGABYTE, unpack("ci-logs.tar.xz", project / "logs"))
+    inputs.write_log(project / "huge.log", 60 * MEGABYTE, project / "logs")
     inputs.write_orders(project / "small.json", MEGABYTE)
     inputs.write_orders(project / "big.json", 20 * MEGABYTE)
     inputs.write_csv(project / "big.csv", 20 * MEGABYTE)
@@ -94,12 +118,13 @@ def probe_jobs(project: Path) -> Iterator[Job]:
     yield Job("start-up: `cctx --version`", [["cctx", "--version"]], "cctx")
     yield Job("start-up: a log of two lines", [["pctx", "log", "small.log"]], "no such file")
     yield Job("start-up: a docx section", [["cctx", "read", "--backend=local", "handbook.docx#spacing"]], "Quince")
-    yield Job("log: digest of 15 MB", [["pctx", "log", "big.log"]], "lines")
-    yield Job("log: query on 15 MB", [["pctx", "log", "big.log", "-q", "install packages"]], "nstall")
+    yield Job("log: digest of 15 MB", [["pctx", "log", "big.log"]], "lines", is_weighed=True)
+    yield Job("log: digest of 60 MB", [["pctx", "log", "huge.log"]], "lines", is_weighed=True)
+    yield Job("log: query on 15 MB", [["pctx", "log", "big.log", "-q", "install packages"]], "nstall", is_weighed=True)
     yield Job("json: digest of 1 MB", [["pctx", "json", "small.json"]], "customer")
     count = ["pctx", "json", "big.json", "--where", "total>450", "--count-by", "status"]
-    yield Job("json: filter and count 20 MB", [count], "refunded")
-    yield Job("table: count 20 MB", [["pctx", "table", "big.csv", "--count-by", "country"]], "Kenya")
+    yield Job("json: filter and count 20 MB", [count], "refunded", is_weighed=True)
+    yield Job("table: count 20 MB", [["pctx", "table", "big.csv", "--count-by", "country"]], "Kenya", is_weighed=True)
     sql = "SELECT country, sum(amount) FROM t GROUP BY country"
     yield Job("table: SQL on 20 MB", [["pctx", "table", "big.csv", "--sql", sql]], "Kenya")
 
@@ -156,7 +181,8 @@ def main(baseline: Path, tree: Path, tolerance: float, only: str) -> None:
     with ExitStack() as stack:
         project = stack.enter_context(sandbox()).project
         builds = []
-        for cctx in (CCTX, baseline.absolute()):
+        for original in (CCTX, baseline):
+            cctx = fresh_copy(original, stack.enter_context(sandbox()).project)
             env = stack.enter_context(sandbox(cctx)).env | {"CLAUDE_CONFIG_DIR": str(project / "claude")}
             builds.append(Build(cctx.parent, Sandbox(project, env)))
             stack.callback(builds[-1].box.run, [cctx, "daemon", "stop"], status=(0, 1))
@@ -166,3 +192,5 @@ def main(baseline: Path, tree: Path, tolerance: float, only: str) -> None:
         for job in jobs:
             with attempt(job.name):
                 compare(job, builds[0], builds[1], tolerance)
+                if job.is_weighed:
+                    compare_memory(job, builds[0], builds[1])
