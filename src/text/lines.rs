@@ -1,5 +1,6 @@
 //! Text that arrives in chunks, to clean and scrubbed lines, in bounded memory.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::decode::Decoder;
@@ -21,11 +22,19 @@ pub struct Scrubbed<'s> {
     pending: String,
     is_mid_line: bool,
     line_end: Option<u8>,
+    /// Whether the last line was the head or a line of a diff's hunk.
+    is_in_hunk: bool,
 }
 
 impl<'s> Scrubbed<'s> {
     pub fn new(scrubber: &'s Scrubber) -> Self {
-        Self { scrubber: scrubber.lines(), pending: String::new(), is_mid_line: false, line_end: None }
+        Self {
+            scrubber: scrubber.lines(),
+            pending: String::new(),
+            is_mid_line: false,
+            line_end: None,
+            is_in_hunk: false,
+        }
     }
 
     /// Hands every piece of `decoder` to `each`.
@@ -78,7 +87,7 @@ impl<'s> Scrubbed<'s> {
     fn shorten_pending(&mut self, each: &mut impl FnMut(Piece<'_>)) {
         let mut line = std::mem::take(&mut self.pending);
         // A progress bar may redraw for hours on one line.
-        if let Some(redraw) = line.trim_end().rfind('\r').filter(|at| *at > 0) {
+        if let Some(redraw) = line.trim_end().rfind('\r').filter(|at| *at > 0 && !self.is_in_hunk) {
             self.pending = line.split_off(redraw);
             return;
         }
@@ -90,9 +99,15 @@ impl<'s> Scrubbed<'s> {
     }
 
     fn emit(&mut self, raw: &str, ends_line: bool, each: &mut impl FnMut(Piece<'_>)) {
-        self.is_mid_line = !ends_line;
+        let starts_line = !std::mem::replace(&mut self.is_mid_line, !ends_line);
         // Joining files leaves their byte-order marks at the start of lines.
-        let clean = terminal::clean_line(raw.strip_prefix('\u{feff}').unwrap_or(raw));
+        let raw = raw.strip_prefix('\u{feff}').unwrap_or(raw);
+        let is_of_hunk =
+            |line: &Cow<'_, str>| !starts_line || line.is_empty() || line.starts_with(['+', '-', ' ', '\\']);
+        let quoted = self.is_in_hunk.then(|| terminal::clean_quoted_line(raw)).filter(is_of_hunk);
+        self.is_in_hunk = quoted.is_some();
+        let clean = quoted.unwrap_or_else(|| terminal::clean_line(raw));
+        self.is_in_hunk |= clean.starts_with("@@");
         each(Piece { text: self.scrubber.redact(&clean).borrowed(), ends_line });
     }
 }
@@ -127,6 +142,12 @@ mod tests {
             assert_eq!(lines(text), ["one", "two"], "{text:?}");
         }
         assert_eq!(lines("10%\r50%\r100%"), ["100%"]);
+    }
+
+    #[test]
+    fn nothing_in_a_hunk_erases_its_sign() {
+        let text = "@@ -1 +1 @@\n-x\rdone\r\n\x1b[32m+\x08y\x1b[Gz\r\x1b[m\n10%\r100%\n-a\rb\n";
+        assert_eq!(lines(text), ["@@ -1 +1 @@", "-x␍done", "+␈y␛[Gz", "100%", "b"]);
     }
 
     #[test]

@@ -10,8 +10,7 @@ const RETURNS: [&str; 4] = ["\r", "\x1b[G", "\x1b[0G", "\x1b[1G"];
 /// One line without escapes or control characters, and with only the last of its redraws.
 pub fn clean_line(line: &str) -> Cow<'_, str> {
     let line = line.trim_end_matches(['\r', '\n']);
-    // A fold has no early exit, which lets the compiler check many bytes at once.
-    if !line.bytes().fold(false, |found, byte| found | is_control(byte)) {
+    if !has_control(line) {
         return Cow::Borrowed(line);
     }
     let mut shown = String::with_capacity(line.len());
@@ -42,6 +41,20 @@ pub fn clean_line(line: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// As [`clean_line`] for a line that quotes a file, as those of a diff do. What would erase text is shown by its picture.
+pub fn clean_quoted_line(line: &str) -> Cow<'_, str> {
+    let line = line.trim_end_matches(['\r', '\n']);
+    if !has_control(line) {
+        return Cow::Borrowed(line);
+    }
+    // A coloured diff of a file with Windows line ends has an escape after the last return.
+    let mut shown = line.replace("\r\x1b[m", "\x1b[m").replace('\r', "␍").replace(char::from(BACKSPACE), "␈");
+    for escape in RETURNS.iter().filter_map(|it| it.strip_prefix(char::from(ESCAPE))) {
+        shown = shown.replace(&format!("\x1b{escape}"), &format!("␛{escape}"));
+    }
+    Cow::Owned(clean_line(&shown).into_owned())
+}
+
 /// The text after the escape that `piece` starts with.
 fn without_escape(piece: &str, ends_line: bool) -> Cow<'_, str> {
     // The stripper formats its output one character at a time, which is too slow for a log full of colour.
@@ -54,6 +67,11 @@ fn without_escape(piece: &str, ends_line: bool) -> Cow<'_, str> {
         Some(text) => Cow::Borrowed(text),
         None => Cow::Owned(strip_ansi_escapes::strip_str(piece)),
     }
+}
+
+/// A fold has no early exit, which lets the compiler check many bytes at once.
+fn has_control(line: &str) -> bool {
+    line.bytes().fold(false, |found, byte| found | is_control(byte))
 }
 
 fn is_control(byte: u8) -> bool {
