@@ -76,7 +76,7 @@ impl Following {
                     return true;
                 }
                 // Anything more makes it a member, or code.
-                if !matches!(value.rest, "" | ",") || value.inside.ends_with(':') {
+                if !matches!(value.rest, "" | "," | "]" | "],") || value.inside.ends_with(':') {
                     return false;
                 }
                 // Compose lists the names of its secrets.
@@ -86,6 +86,7 @@ impl Following {
                     name,
                     if quoted(item).is_some() { Context::Literal } else { Context::Text },
                 );
+                return !value.rest.starts_with(']');
             }
             Self::Members { column, .. } if indent <= *column => return false,
             Self::Members { member_column, name, .. } => {

@@ -36,7 +36,9 @@ impl KeyBlock {
     /// The body is the last word of its line, whatever a logger or a source file put around it.
     fn find_in_body_line(&mut self, line: &str, findings: &mut Vec<Finding>) {
         let before_footer = line.split("-----END").next().unwrap_or(line);
-        let text = before_footer.trim_end_matches([' ', '\r', '"', '\'', ',', '+', '\\']);
+        // A JSON log has further fields after the line end in its message.
+        let message = before_footer.split("\\n\"").next().unwrap_or(before_footer);
+        let text = message.trim_end_matches([' ', '\r', '"', '\'', ',', '+', '\\']);
         let text = text.strip_suffix("\\n").unwrap_or(text);
         let start = text.len() - text.bytes().rev().take_while(|byte| is_base64(*byte)).count();
         let end = start + leading(&line[start..], is_base64).len();

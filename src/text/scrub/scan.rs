@@ -96,7 +96,11 @@ impl Scanner {
             });
             Some(range_in(line, secret))
         };
-        match syntax::read(&site)? {
+        let reading = syntax::read(&site)?;
+        if matches!(reading, Reading::Secret(_) | Reading::Several(_)) && site.leaves_list_open() {
+            self.following.get_or_insert(Following::Items { column: site.column(), name: site.secret });
+        }
+        match reading {
             Reading::NoSecret => None,
             Reading::Secret(secret) => note(secret, ""),
             Reading::Number(number) => note(number, if site.after.starts_with('\\') { "\\\"" } else { "\"" }),

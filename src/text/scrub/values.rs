@@ -238,11 +238,21 @@ fn is_path(value: &str) -> bool {
     let has_extension = value.rsplit_once('.').is_some_and(|(_, extension)| {
         is_listed(extension, FILE_EXTENSIONS) && !extension.contains(char::is_uppercase)
     });
-    let is_plain = !value.contains(['+', '=', '!', '#', '&', '^']) && !looks_generated(value);
+    let is_plain =
+        !value.contains(['+', '=', '!', '#', '&', '^']) && !looks_generated(value) && !is_base64(value);
     let is_relative = value.matches('/').count() >= 2 && !value.contains(char::is_uppercase);
     in_top_folder
         || (is_rooted && (is_plain || has_extension))
         || (is_plain && (has_extension || is_relative))
+}
+
+/// Slashes cut a key into pieces that may each be too short to look random, but no path has so many capitals.
+fn is_base64(value: &str) -> bool {
+    let has_a_fifth = |is_wanted: fn(&u8) -> bool| value.bytes().filter(is_wanted).count() * 5 >= value.len();
+    value.len() >= 20
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'/')
+        && has_a_fifth(u8::is_ascii_uppercase)
+        && has_a_fifth(u8::is_ascii_lowercase)
 }
 
 fn is_pointer(value: &str) -> bool {

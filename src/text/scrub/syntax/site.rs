@@ -122,6 +122,13 @@ impl<'l> Site<'l> {
         range_in(self.line, self.name).start - usize::from(self.before.ends_with(['"', '\'']))
     }
 
+    /// Whether its value is a list that goes on in the next line.
+    pub fn leaves_list_open(&self) -> bool {
+        let is_open =
+            |list: &str| list.starts_with('[') && list.trim_end().ends_with(',') && !list.contains("],");
+        self.assignment.is_some_and(|assignment| is_open(assignment.rest))
+    }
+
     /// Whether the name is written as environment variables are.
     pub fn is_upper_case(&self) -> bool {
         !self.name.contains(char::is_lowercase)
