@@ -116,6 +116,30 @@ fn what_a_test_that_passed_has_printed_is_no_failure() {
 }
 
 #[test]
+fn a_go_package_that_ends_with_no_failed_test_shows_what_it_printed_last() {
+    let log = recorded("go-v.log") + "cannot start postgres\nFAIL\tshop/db\t0.1s\n";
+    check(&log, Shape::Tests, &["Rate() = 19", "cannot start postgres"]);
+    let event =
+        |text: &str| format!(r#"{{"Action":"output","Package":"shop/db","Output":"{text}\n"}}"#) + "\n";
+    let ending = event(r"no login with \u003cpassword\u003eVq7mZt4pLx9w\u003c/password\u003e")
+        + &event(r"FAIL\tshop/db\t0.1s");
+    check(&(recorded("go-json.log") + &ending), Shape::Tests, &["no login with <password>[REDACTED"]);
+}
+
+#[test]
+fn a_table_with_titles_shows_the_row_whose_number_stands_out() {
+    let row = |n| {
+        format!(
+            "/dev/sd{n:<4}     100G   {:2}G   50G {:3}% /mnt/d{n}",
+            n % 40,
+            if n == 150 { 100 } else { n % 40 }
+        )
+    };
+    let log = "Filesystem      Size  Used Avail Use% Mounted on\n".to_owned() + &lines(200, row);
+    check(&log, Shape::Listing, &["200 rows", "1 of 1 odd row", "100% /mnt/d150"]);
+}
+
+#[test]
 fn what_later_go_tests_print_is_no_part_of_a_report() {
     let usage = lines(300, |n| format!("Flags:\n      --flag{n} string"));
     let log = format!(

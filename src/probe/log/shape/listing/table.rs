@@ -20,6 +20,10 @@ const FEW_VALUES: usize = 12;
 const MAX_VALUES: usize = 2000;
 const MAX_ODD_ROWS: usize = 500;
 const FIRST_ROWS: usize = 5;
+/// Fewer words with capitals may be the start of any line.
+const MIN_TITLES: usize = 4;
+/// A number is odd if it is so many times the next greatest of its column.
+const ODD_RATIO: f64 = 2.0;
 /// These vary by themselves.
 const TIME_COLUMNS: &[&str] =
     &["AGE", "CREATED", "TIME", "START", "LAST SEEN", "DURATION", "UPDATED", "MONTH", "DAY"];
@@ -45,12 +49,17 @@ pub fn header(subject: &Subject<'_>) -> Option<Header> {
     }
     let is_capitals = !first.text.contains(char::is_lowercase);
     let is_ruled = subject.sample().nth(1).is_some_and(is_rule);
+    let titles = titles(&first.text);
+    let is_titled = !is_capitals && first.text.contains("  ") && titles.len() >= MIN_TITLES;
     let mut names = wide_cells(&first.text);
-    if names.len() < 2 || (is_capitals && subject.mostly(50, |row| wide_cells(row).len() > names.len())) {
+    let has_more_cells = || subject.mostly(50, |row| wide_cells(row).len() > names.len());
+    if is_titled && has_more_cells() {
+        names = titles;
+    } else if names.len() < 2 || (is_capitals && has_more_cells()) {
         names = first.text.split_whitespace().collect();
     }
     let are_words = names.iter().all(|name| name.contains(char::is_alphabetic) && !name.ends_with(':'));
-    if !(is_capitals || is_ruled) || !are_words || !(2..=MAX_COLUMNS).contains(&names.len()) {
+    if !(is_capitals || is_ruled || is_titled) || !are_words || !(2..=MAX_COLUMNS).contains(&names.len()) {
         return None;
     }
     let start = |name: &&str| first.text[..name.as_ptr().addr() - first.text.as_ptr().addr()].chars().count();
@@ -63,6 +72,23 @@ pub fn header(subject: &Subject<'_>) -> Option<Header> {
     let is_row =
         |row: &str| header.cells(row).is_some() && (row.trim().contains("  ") || row.trim().contains('\t'));
     subject.mostly(85, is_row).then_some(header)
+}
+
+/// The names in a header such as `Use% Mounted on`, each from a capital to the next. None if it has a digit.
+fn titles(line: &str) -> Vec<&str> {
+    if line.contains(|c: char| c.is_ascii_digit()) || !line.starts_with(char::is_uppercase) {
+        return Vec::new();
+    }
+    let starts = line
+        .match_indices(' ')
+        .map(|(at, _)| at + 1)
+        .filter(|at| line[*at..].starts_with(char::is_uppercase));
+    let edges: Vec<usize> = std::iter::once(0).chain(starts).chain([line.len()]).collect();
+    edges.windows(2).map(|title| line[title[0]..title[1]].trim_end()).collect()
+}
+
+fn quantity(cell: &str) -> Option<f64> {
+    cell.strip_suffix('%').unwrap_or(cell).parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 fn is_rule(line: &str) -> bool {
@@ -127,10 +153,16 @@ pub fn read(subject: &Subject<'_>, header: Header) -> Parsed {
     let is_row =
         |number: u64, text: &str| number > header.line.number && !text.trim().is_empty() && !is_rule(text);
     let mut counts: Vec<Counts> = header.names.iter().map(|_| Counts::default()).collect();
+    // Of each column, the greatest number and the next.
+    let mut greatest = vec![(0.0, 0.0); header.names.len()];
     let mut rows = 0;
     each_whole_line(subject.log, |number, text| {
         let Some(cells) = header.cells(text).filter(|_| is_row(number, text)) else { return };
         rows += 1;
+        for ((first, second), cell) in greatest.iter_mut().zip(&cells) {
+            let value = quantity(cell).unwrap_or(0.0);
+            (*first, *second) = (value.max(*first), value.min(*first).max(*second));
+        }
         for (counts, cell) in counts.iter_mut().zip(cells) {
             if counts.names() < MAX_VALUES || counts.get(cell) > 0 {
                 counts.add(cell, 1);
@@ -155,7 +187,10 @@ pub fn read(subject: &Subject<'_>, header: Header) -> Parsed {
         // A row that does not fit the columns is as odd as can be.
         let (mut rarity, mut odd_cells) = (0, Vec::new());
         if let Some(cells) = header.cells(text) {
-            rarity = u64::MAX;
+            let stands_out = |((first, second), cell): (&(f64, f64), &&str)| {
+                *second > 0.0 && *first >= ODD_RATIO * second && quantity(cell) == Some(*first)
+            };
+            rarity = if greatest.iter().zip(&cells).any(stands_out) { 1 } else { u64::MAX };
             for Column { position, values, commonest, .. } in &columns {
                 let count = values.get(cells[*position]);
                 if count * 2 < *commonest && (count * 10 <= rows || *commonest * 2 > rows) {

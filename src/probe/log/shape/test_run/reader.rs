@@ -1,5 +1,7 @@
 //! Follows a runner's marks through a log, one line at a time.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet};
 
 use super::outcomes::{MAX_TESTS, Outcomes, Test, key};
@@ -13,6 +15,7 @@ use crate::text::budget::clip_middle;
 const MAX_PASSED: usize = 1_000_000;
 const MAX_TALLIES: usize = 5000;
 const MAX_RUNNING: usize = 64;
+const MAX_STRAY_LINES: usize = 7;
 const MAX_NAME_BYTES: usize = 300;
 
 /// What the next line is expected to be.
@@ -42,6 +45,8 @@ pub struct Reader {
     /// The output of tests that have begun, the one that is printing last.
     running: Vec<Draft>,
     is_printing: bool,
+    /// The suite's latest lines outside any test, if the runner has a [`Mark::FailedSuiteEnd`].
+    stray: Option<VecDeque<Quote>>,
     blank_lines: u8,
     last_line: u64,
     suite: String,
@@ -73,6 +78,7 @@ impl Reader {
             open: None,
             running: Vec::new(),
             is_printing: false,
+            stray: runner.marks.iter().any(|(_, mark)| *mark == Mark::FailedSuiteEnd).then(VecDeque::new),
             blank_lines: 0,
             last_line: 0,
             suite: String::new(),
@@ -134,6 +140,11 @@ impl Reader {
                     && let Some(test) = self.running.last_mut()
                 {
                     test.push(quote());
+                } else if let Some(stray) = &mut self.stray {
+                    if stray.len() == MAX_STRAY_LINES {
+                        stray.pop_front();
+                    }
+                    stray.push_back(quote());
                 }
             }
         }
@@ -204,7 +215,11 @@ impl Reader {
                 self.end_suite();
                 self.suite = suite_name(name).to_owned();
             }
-            Mark::SuiteEnd | Mark::BrokenSuiteEnd => {
+            Mark::SuiteEnd | Mark::FailedSuiteEnd | Mark::BrokenSuiteEnd => {
+                let stray = self.stray.as_mut().map(std::mem::take).unwrap_or_default();
+                if mark == Mark::FailedSuiteEnd && self.failed.is_empty() && !self.is_unfinished {
+                    self.report_exit(name, stray.into());
+                }
                 self.is_unfinished |= mark == Mark::BrokenSuiteEnd;
                 if !name.is_empty() {
                     name.clone_into(&mut self.suite);
@@ -277,6 +292,17 @@ impl Reader {
         draft.heading.push(line.number);
         draft.push(line);
         self.open = Some(OpenReport { draft, mark, sharers });
+    }
+
+    /// The process of `suite` ended by itself: in the test that had begun last, or else outside any.
+    fn report_exit(&mut self, suite: &str, stray: Vec<Quote>) {
+        self.is_unfinished = true;
+        let outside = Draft { name: suite.to_owned(), heading: Vec::new(), lines: stray };
+        let draft = self.running.pop().filter(Draft::has_body).unwrap_or(outside);
+        if draft.has_body() {
+            draft.lines.iter().for_each(|line| self.found.explain(line.number));
+            self.found.add_report(vec![draft.name.clone()], Report::of(draft, self.runner));
+        }
     }
 
     fn take_output(&mut self, name: &str) -> Draft {

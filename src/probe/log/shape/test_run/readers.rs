@@ -19,15 +19,17 @@ impl Outcomes {
     /// Reads all of `log`, as the runners that `scan` shows would have written it.
     pub fn read(log: &dyn Log, scan: &Scan) -> Result<Self> {
         let Some(mut readers) = Readers::of(scan) else { return Ok(Self::default()) };
-        each_message(log, |number, text| readers.line(number, text))?;
+        each_message(log, |number, text| {
+            readers.line(number, text, |printed| log.scrubber().text(&printed).into_owned())
+        })?;
         Ok(readers.finish())
     }
 
-    /// Reads only the lines that `scan` holds.
+    /// Reads only the lines that `scan` holds, to judge them and not to show them.
     pub fn sampled(scan: &Scan) -> Self {
         let Some(mut readers) = Readers::of(scan) else { return Self::default() };
         for line in &scan.lines {
-            readers.line(line.number, line.bare());
+            readers.line(line.number, line.bare(), |printed| printed);
         }
         readers.finish()
     }
@@ -45,10 +47,9 @@ impl Readers {
             scan.lines.iter().filter(|line| line.earlier_alike == 0 && line.text.len() < MAX_SIGN_BYTES);
         let texts: Vec<&str> = lines.map(|line| line.bare()).collect();
         let has_sign = |runner: &&Runner| {
-            let signs = runner
-                .marks
-                .iter()
-                .filter(|(_, mark)| matches!(mark, Mark::Sign | Mark::Tally | Mark::SuiteEnd));
+            let signs = runner.marks.iter().filter(|(_, mark)| {
+                matches!(mark, Mark::Sign | Mark::Tally | Mark::SuiteEnd | Mark::FailedSuiteEnd)
+            });
             let signs: Vec<&str> = signs.map(|(pattern, _)| *pattern).collect();
             texts.iter().any(|text| signs.iter().any(|sign| capture(sign, text).is_some()))
         };
@@ -57,7 +58,8 @@ impl Readers {
             .then(|| Self { of_runners, of_go_packages: BTreeMap::new() })
     }
 
-    fn line(&mut self, number: u64, text: &str) {
+    /// An event's escapes may have hidden a secret, so what it wraps goes through `scrub`.
+    fn line(&mut self, number: u64, text: &str, scrub: impl Fn(String) -> String) {
         let Some(event) = Event::of(text) else {
             return self.of_runners.iter_mut().for_each(|reader| reader.line(number, text));
         };
@@ -65,7 +67,7 @@ impl Readers {
         let has_room = packages.len() < MAX_PACKAGES || packages.contains_key(event.package);
         let package = if has_room { event.package } else { "" };
         let reader = packages.entry(package.to_owned()).or_insert_with(|| Reader::new(&GO));
-        reader.wrapped_line(number, event.output().as_deref());
+        reader.wrapped_line(number, event.output().map(scrub).as_deref());
     }
 
     fn finish(self) -> Outcomes {

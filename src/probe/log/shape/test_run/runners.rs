@@ -13,6 +13,8 @@ pub enum Mark {
     Suite,
     /// A tally that ends a suite, and may be the first line to name it.
     SuiteEnd,
+    /// The same, for one that failed. If none of its tests did, what it printed last is the reason.
+    FailedSuiteEnd,
     /// The same, for a suite that could not be built.
     BrokenSuiteEnd,
     /// A test begins, and what it prints is its report if it fails.
@@ -88,7 +90,7 @@ pub const JUNIT: Runner = Runner { reason: &["E  *"], ..runner("JUnit XML", &[])
 
 #[rustfmt::skip]
 pub const GO: Runner = Runner { indents_reports: true, ..runner("go", &[
-    ("ok  \t{%n}\t*", SuiteEnd), ("FAIL\t{%n} [* failed]", BrokenSuiteEnd), ("FAIL\t{%n}*", SuiteEnd), ("=== RUN   {*}", Begin), ("=== CONT  {*}", Begin),
+    ("ok  \t{%n}\t*", SuiteEnd), ("FAIL\t{%n} [* failed]", BrokenSuiteEnd), ("FAIL\t{%n}*", FailedSuiteEnd), ("=== RUN   {*}", Begin), ("=== CONT  {*}", Begin),
     ("=== NAME  {*}", Begin), ("=== PAUSE *", End), (" --- PASS: {*} (*s)", Passed), (" --- SKIP: *", End),
     (" --- FAIL: {*} (*s)", Report), ("panic: *", Crash), ("fatal error: *", Crash), ("# {%n} [*]", Broken), ("# {%n}", Broken),
     ("FAIL", End), ("PASS", End), ("exit status %d", End), ("goroutine %d *:", NextTrace), ("runtime stack:", Noise),
