@@ -58,6 +58,10 @@ impl Filter {
         self.level.filter(|_| self.regex.is_none() && self.lines.is_none() && self.context.is_none())
     }
 
+    pub fn has_regex(&self) -> bool {
+        self.regex.is_some()
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.reads_text() && self.lines.is_none()
     }

@@ -147,6 +147,11 @@ impl Column {
         let (mut lines, mut levels) = (0, [0; MAX_COLUMNS]);
         for line in entries.take(SAMPLE_LINES) {
             lines += 1;
+            // These formats state their level by a letter, and any word is part of the message.
+            let message = &line[stamp::length(line)..];
+            if Level::of_logcat(message).or_else(|| Level::of_glog(message)).is_some() {
+                continue;
+            }
             let words = line[stamp::runner_length(line)..].split_ascii_whitespace();
             for (count, word) in levels.iter_mut().zip(words) {
                 *count += usize::from(Self::level_in(word).is_some());

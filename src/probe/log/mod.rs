@@ -10,6 +10,7 @@ mod fields;
 mod input;
 mod level;
 mod line;
+mod masks;
 mod origin;
 mod reading;
 mod relay;

@@ -8,6 +8,7 @@ use super::digest::Digest;
 use super::exact::{Filter, Filtered, Selection};
 use super::excerpt::{Excerpt, line_cost};
 use super::input::{Log, Text};
+use super::masks::Watched;
 use super::origin::Origin;
 use super::scan::Scan;
 use super::search::Search;
@@ -68,6 +69,18 @@ struct Details<'a> {
 impl Reading {
     /// `budget` is the largest that the reading will be shown at.
     pub fn of(log: &dyn Log, request: &Request, origin: &Origin, budget: Budget) -> Result<Self> {
+        if request.queries.is_empty() && !request.filter.has_regex() {
+            return Self::of_window(log, request, origin, budget);
+        }
+        let watched = Watched::new(log);
+        let mut reading = Self::of_window(&watched, request, origin, budget)?;
+        if watched.has_masks() && !reading.has_match() {
+            reading.note.get_or_insert_with(|| "secrets were masked before the search".to_owned());
+        }
+        Ok(reading)
+    }
+
+    fn of_window(log: &dyn Log, request: &Request, origin: &Origin, budget: Budget) -> Result<Self> {
         if request.window.is_open() {
             return Self::of_all(log, request, origin, budget);
         }
@@ -144,12 +157,14 @@ impl Reading {
     }
 
     pub fn since(log: &dyn Log, earlier: &dyn Log, earlier_name: &str, origin: &Origin) -> Result<Self> {
-        let comparison = Comparison::run(log, earlier, earlier_name)?;
+        let (watched, earlier) = (Watched::new(log), Watched::new(earlier));
+        let comparison = Comparison::run(&watched, &earlier, earlier_name)?;
+        let has_masks = watched.has_masks() && earlier.has_masks();
         let subject = Subject { log, scan: comparison.scan(), origin, budget: Budget::PROBE, context: None };
         let shape = Shape::Auto.resolved(&subject);
         Ok(Self {
             shape,
-            note: None,
+            note: has_masks.then(|| "secrets were masked first, so a change in one is not seen".to_owned()),
             window_flags: String::new(),
             body: Body::Comparison(Box::new(comparison)),
         })

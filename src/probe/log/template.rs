@@ -61,7 +61,8 @@ pub fn write_shape(message: &str, shape: &mut Vec<u8>) -> Values {
             digit - message[done..digit].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
         let end = digit + message[digit..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         let (word, after) = (&message[start..end], &message[end..]);
-        let is_joined = done > 0 && matches!(message[done..start], [b'.' | b'-' | b':' | b',']);
+        // A comma may separate fields as well as thousands.
+        let is_joined = done > 0 && matches!(message[done..start], [b'.' | b'-' | b':']);
         shape.extend_from_slice(&message[done..start]);
         done = end;
         if word.len() <= 3 && !is_joined && is_result(&message[..start], word, after) {

@@ -349,3 +349,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_fold_hides_no_status_after_a_comma_and_no_extreme_number() {
+    let log = |line: &dyn Fn(usize) -> String| digest(&(1..=900).map(|n| line(n) + "\n").collect::<String>());
+    shows(&log(&|n| format!("{n},{}", if n == 200 { 500 } else { 200 })), "200,500");
+    shows(&log(&|n| format!("replica lag {}", if n == 300 { 900 } else { n * n % 83 })), "lag 900");
+    shows(&log(&|n| format!("step {n} loss {}.{n}", if n == 400 { 9999 } else { 0 })), "loss 9999.400");
+}
+
+#[test]
+fn an_answer_says_when_masks_may_have_decided_it() {
+    let (scrubber, [earlier, later]) =
+        (Scrubber::default(), ["password=abc123xyz\n", "password=def456uvw\n"]);
+    shows(&select(earlier, Some("abc123"), None, None, None), "masked before the search");
+    shows(&query(earlier, &["abc123xyz"]), "masked before the search");
+    assert!(!select("plain\n", Some("abc123"), None, None, None).contains("masked"));
+    let reading =
+        Reading::since(&Text(later, &scrubber), &Text(earlier, &scrubber), "a", &Origin::default()).unwrap();
+    shows(
+        &LogAnswer { name: "b".into(), reference: None, reading }.text(Budget::PROBE),
+        "a change in one is not seen",
+    );
+}
+
+#[test]
+fn a_level_s_letter_outranks_a_word_that_every_message_has() {
+    let log =
+        ["I", "I", "E", "I"].map(|level| format!("03-17 16:13:38.811 1702 2395 {level} Tag: boom error\n"));
+    shows(&select(&log.concat(), None, Some("error"), None, None), "1 match");
+}

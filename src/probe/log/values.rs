@@ -1,7 +1,12 @@
 //! Keeps folding from hiding a value that matters.
 //!
 //! Lines of one template differ in their values. Those that take many values, as times, ids and counters do, may
-//! vary within a fold. Those that take a few, or nearly always the same, split it.
+//! vary within a fold. Those that take a few, or nearly always the same, split it. So does a number that is
+//! longer than nearly all the others.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 
 const MAX_VALUES: usize = 16;
 /// A position with more values than this has "others".
@@ -14,6 +19,11 @@ const MAX_COMBINATIONS: usize = 96;
 const LINES_PER_VALUE: u32 = 4;
 /// A value is odd in at most one of this many lines.
 const ODD_ONE_IN: u32 = 20;
+/// The top bits of a mark hold the digits of a plain number, or 0, and the rest a hash.
+const HASH_BITS: u32 = 13;
+const MAX_DIGITS: usize = 7;
+/// At most one in this many lines has a number that is extreme.
+const EXTREME_ONE_IN: u32 = 100;
 
 /// Fingerprints of the values in one line, in order.
 #[derive(Debug, Clone, Copy, Default)]
@@ -25,6 +35,8 @@ pub struct Values {
 impl Values {
     pub fn push(&mut self, value: &[u8]) {
         if usize::from(self.count) < MAX_VALUES {
+            let digits = if value.iter().all(u8::is_ascii_digit) { value.len().min(MAX_DIGITS) } else { 0 };
+            self.marks[usize::from(self.count)] = (digits as u16) << HASH_BITS;
             self.count += 1;
             self.extend_last(value);
         }
@@ -33,8 +45,9 @@ impl Values {
     /// Adds a further part of an address, a time or a version.
     pub fn extend_last(&mut self, part: &[u8]) {
         if let Some(mark) = self.marks[..usize::from(self.count)].last_mut() {
-            *mark =
-                part.iter().fold(*mark, |mark, byte| mark.wrapping_mul(37).wrapping_add(u16::from(*byte)));
+            let hash =
+                part.iter().fold(*mark, |hash, byte| hash.wrapping_mul(37).wrapping_add(u16::from(*byte)));
+            *mark = *mark >> HASH_BITS << HASH_BITS | hash & ((1 << HASH_BITS) - 1);
         }
     }
 
@@ -66,6 +79,8 @@ pub enum Standing {
 struct Position {
     marks: [u16; KNOWN],
     counts: [u32; KNOWN],
+    /// How many values had each number of digits.
+    by_digits: [u16; MAX_DIGITS + 1],
     known: usize,
     others: u32,
     varies: bool,
@@ -86,6 +101,21 @@ impl Position {
         let count = self.counts.get_mut(code as usize).unwrap_or(&mut self.others);
         *count = count.saturating_add(1);
         code
+    }
+
+    /// Counts a value by its length, and tells how many before it were as long.
+    fn add_length(&mut self, mark: u16) -> u32 {
+        let count = &mut self.by_digits[usize::from(mark >> HASH_BITS)];
+        std::mem::replace(count, count.saturating_add(1)).into()
+    }
+
+    /// How many values have as many digits as `mark`, if all are numbers and nearly all are shorter.
+    fn extremes_like(&self, mark: u16, lines: u32) -> Option<u32> {
+        let as_long = &self.by_digits[usize::from(mark >> HASH_BITS)..];
+        let count: u32 = as_long.iter().copied().map(u32::from).sum();
+        let is_rare =
+            lines >= ODD_ONE_IN && count <= (lines / EXTREME_ONE_IN).clamp(1, u32::from(u16::MAX) - 1);
+        (is_rare && self.by_digits[0] == 0).then(|| u32::from(as_long[0]).max(1))
     }
 
     fn most(&self) -> u32 {
@@ -138,8 +168,9 @@ impl Spread {
     /// Counts a line, and tells how many before it had the same values.
     pub fn add(&mut self, values: &Values) -> u32 {
         self.lines = self.lines.saturating_add(1);
-        let (mut combination, mut is_changed) = (0, false);
+        let (mut combination, mut is_changed, mut as_long) = (0, false, u32::MAX);
         for (at, (position, mark)) in self.positions.iter_mut().zip(values.marks).enumerate() {
+            as_long = as_long.min(position.add_length(mark));
             let code = if position.varies { ANY } else { position.add(mark) };
             if code == OTHER && position.others > 2 * KNOWN as u32 && position.others > self.lines / 2 {
                 (position.varies, is_changed) = (true, true);
@@ -159,12 +190,23 @@ impl Spread {
                 count(&mut self.combinations, combination | varying, lines);
             }
         }
-        earlier
+        earlier.min(as_long)
     }
 
     /// Nothing, if all the template's lines fold together.
     pub fn fold_of(&self, values: &Values) -> Option<Fold> {
         let mask = self.mask(|position| position.splits(self.lines));
+        let free =
+            self.positions.iter().zip(values.marks).enumerate().filter(|(at, _)| mask >> (4 * at) & ANY == 0);
+        for (at, (position, mark)) in free {
+            if let Some(lines) = position.extremes_like(mark, self.lines) {
+                return Some(Fold {
+                    key: FixedState::default().hash_one((at, mark >> HASH_BITS)),
+                    lines,
+                    standing: Standing::Odd,
+                });
+            }
+        }
         if mask == 0 {
             return None;
         }
