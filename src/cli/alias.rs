@@ -26,8 +26,9 @@ pub fn main() -> ExitCode {
 
 fn program() -> Option<PathBuf> {
     let own = std::env::current_exe().and_then(std::fs::canonicalize).ok()?;
-    // A `cctx` that is a link to this file would start it again without end.
-    let is_other = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path != own);
+    // A `cctx` that is a link to this file, or a copy of it, would start it again without end.
+    let size = |path: &PathBuf| path.metadata().ok().map(|file| file.len());
+    let is_other = |path: &PathBuf| size(path).is_some_and(|bytes| Some(bytes) != size(&own));
     Some(own.with_file_name("cctx"))
         .filter(is_other)
         .or_else(|| platform::find_program("cctx").filter(is_other))

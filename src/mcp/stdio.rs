@@ -1,14 +1,12 @@
 //! Standard input and output for the runtime. Tokio's own hand every write and flush to another thread, and those
 //! hand-overs are a good part of a warm call.
 
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Write};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::mpsc;
-
-const CHUNK_BYTES: usize = 16 * 1024;
 
 /// A thread takes in all that comes, so a client can finish writing while [`Output`] waits for it to read.
 pub struct Input {
@@ -20,12 +18,21 @@ impl Input {
     pub fn start() -> io::Result<Self> {
         let (sender, chunks) = mpsc::unbounded_channel();
         std::thread::Builder::new().spawn(move || {
-            let mut buffer = [0; CHUNK_BYTES];
-            while let Ok(length @ 1..) = io::stdin().read(&mut buffer)
-                && sender.send(buffer[..length].to_vec()).is_ok()
-            {}
+            let _ = io::copy(&mut io::stdin().lock(), &mut Forward(sender));
         })?;
         Ok(Self { chunks, present: Cursor::default() })
+    }
+}
+
+struct Forward(mpsc::UnboundedSender<Vec<u8>>);
+
+impl Write for Forward {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.send(bytes.to_vec()).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

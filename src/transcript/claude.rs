@@ -159,7 +159,7 @@ fn is_idle_progress(line: &str) -> bool {
 /// A tool's result is recorded a second time for the client's screen, and that is a quarter of a transcript.
 ///
 /// These keys cannot stand in a string, whose quotes are escaped. If they are at different depths, the shorter line
-/// is no JSON.
+/// is no JSON. The client writes only more about the result between them.
 fn without_result_copy(line: &str) -> Option<String> {
     /// Only a few short fields follow the copy.
     const TAIL_BYTES: usize = 1000;
