@@ -131,3 +131,15 @@ fn numbers(word: &str) -> Option<[u32; 3]> {
     let mut parts = word.trim_start_matches('v').split(['.', '-', '+']).map(|part| part.parse().ok());
     Some([parts.next()??, parts.next()??, parts.next()??])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_of_format_1_is_read() {
+        let known: KnownVersion =
+            serde_json::from_str(include_str!("../../fixtures/stores/client-version-v1.json")).unwrap();
+        assert_eq!((known.version.as_str(), known.stamp.size), ("2.1.358", 1024));
+    }
+}

@@ -114,3 +114,15 @@ fn replay(trace: &Trace<'_>) -> Option<Outcomes> {
     });
     read.ok().map(|()| outcomes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_replays_of_format_1_are_read() {
+        let folds: HashMap<String, Outcomes> =
+            serde_json::from_str(include_str!("../../../fixtures/stores/replays-v1/folds.json")).unwrap();
+        assert_eq!(folds["ed930ca24f88d1d2"][0].1, Replayed::Folded { trimmed_bytes: 37726 });
+    }
+}

@@ -38,3 +38,22 @@ pub fn results<T: Clone + Serialize + DeserializeOwned>(
     }
     keys.iter().map(|key| known.get(key).cloned()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_not_kept_is_replayed_and_the_stored_results_stay() {
+        let home = tempfile::tempdir().unwrap();
+        let state = State::new(Some(home.path().to_owned()));
+        let file = state.writable(FOLDER).unwrap().join("digests.json");
+        std::fs::write(&file, include_str!("../../../fixtures/stores/replays-v1/digests.json")).unwrap();
+        let sizes = |subjects: &[&str], size: u64| {
+            let replay = |new: Vec<usize>| new.into_iter().map(|at| (at, size)).collect();
+            results(&state, "digests.json", subjects.iter().map(ToString::to_string), replay)
+        };
+        assert_eq!([sizes(&["a"], 1), sizes(&["b", "a"], 2)].concat(), [Some(1), Some(2), Some(1)]);
+        assert_eq!(state::read_json::<BTreeMap<String, u64>>(&file).unwrap()["105bff712faa32f7"], 44);
+    }
+}

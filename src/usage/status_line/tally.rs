@@ -172,3 +172,15 @@ fn prune(folder: &Path, now: SystemTime) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tally_of_format_1_is_read() {
+        let tally: Tally =
+            serde_json::from_str(include_str!("../../../fixtures/stores/statusline-v1.json")).unwrap();
+        assert_eq!((tally.context_tokens, tally.cost_usd()), (Some(54010), Some(0.12789)));
+    }
+}
