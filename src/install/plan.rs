@@ -6,7 +6,7 @@ use super::file::SettingsFile;
 use super::launcher::Launcher;
 use super::piece::{self, Piece};
 use super::receipt::Receipt;
-use super::report::{self, Action, Change};
+use super::report::{Action, Change};
 use super::site::Site;
 use crate::error::Result;
 
@@ -50,7 +50,7 @@ impl Plan {
         let action = Action::between(file.original.as_deref(), content.as_deref());
         let mut diff = String::new();
         if dry_run {
-            diff = report::diff(&path, file.content(), content.as_deref().unwrap_or_default());
+            diff = crate::text::diff::unified(&path, file.content(), content.as_deref().unwrap_or_default());
         } else if action != Action::Unchanged {
             if let Step::Add(receipt) = &step {
                 receipt.save(&env.state, &file.real_path)?;

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use similar::DiffTag;
-use similar::algorithms::{Capture, myers};
 
 use super::file::BOM;
 use crate::error::{Context, Result};
 use crate::state::{self, State};
+use crate::text::diff;
 
 /// The folder's name carries the format version.
 const FOLDER: &str = "install/v1";
@@ -36,11 +36,8 @@ impl Receipt {
     /// The way from `rest` back to `original`, which is nothing if the file at `path` did not exist.
     pub fn new(path: &Path, original: Option<&str>, rest: &str) -> Self {
         let (existed, original) = (original.is_some(), original.unwrap_or_default().as_bytes());
-        // Choosing the algorithm by name would bring the code of all the others too.
-        let mut operations = Capture::new();
-        let Ok(()) =
-            myers::diff(&mut operations, rest.as_bytes(), 0..rest.len(), original, 0..original.len());
-        let changes = operations.ops().iter().map(|operation| operation.as_tag_tuple());
+        let operations = diff::operations(rest.as_bytes(), original, None);
+        let changes = operations.iter().map(|operation| operation.as_tag_tuple());
         let mut patch = Vec::new();
         let mut start = 0;
         for (tag, old, new) in changes {

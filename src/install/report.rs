@@ -128,11 +128,3 @@ impl Answer for Report {
         })
     }
 }
-
-pub fn diff(path: &str, before: &str, after: &str) -> String {
-    similar::TextDiff::from_lines(before, after)
-        .unified_diff()
-        .context_radius(2)
-        .header(path, path)
-        .to_string()
-}

@@ -3,6 +3,7 @@
 pub mod bm25;
 pub mod budget;
 pub mod decode;
+pub mod diff;
 pub mod escapes;
 pub mod failure;
 pub mod json;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
 use crate::error::{Error, Result};
 use crate::index::git;
@@ -12,6 +12,7 @@ use crate::index::symbols::{FileId, Role, View};
 use crate::policy::Policy;
 use crate::syntax::references::References;
 use crate::syntax::{Language, Outline, Symbol, SymbolKind, without_comments};
+use crate::text::diff;
 
 /// More than this is a merge or a reformatting, after which every test should run.
 const MAX_FILES: usize = 500;
@@ -84,9 +85,7 @@ impl Changes {
         // Git may keep other line ends than the work tree has.
         let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
             (old.lines().map(str::trim_end).collect(), new.lines().map(str::trim_end).collect());
-        let diff = TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_slices(&old_lines, &new_lines);
+        let operations = diff::operations(&old_lines, &new_lines, Some(std::time::Duration::from_secs(1)));
         let (mut changed, mut is_module_changed) = (BTreeSet::new(), false);
         let symbols = &file.facts.symbols;
         let places: HashMap<String, usize> = symbols
@@ -96,7 +95,7 @@ impl Changes {
             .rev()
             .map(|(at, name)| (name, at))
             .collect();
-        for operation in diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal) {
+        for operation in operations.iter().filter(|operation| operation.tag() != DiffTag::Equal) {
             for at in operation.new_range().filter(|at| !new_lines[*at].is_empty()) {
                 let inner = symbol_of(symbols, at);
                 let is_import =
