@@ -49,7 +49,7 @@ impl<'a> Node<'a> {
     }
 
     /// A string's content; for any other value, its text.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(self) -> Cow<'a, str> {
         let Token { kind, start, end, .. } = self.tape[self.index];
         match kind {

@@ -47,7 +47,15 @@ pub fn value(text: &[u8], is_all: bool, tape: &mut Vec<Token>) -> Result<usize, 
 /// Where the next thing after white space and comments starts; the end of `text` if there is none.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn skip_space(text: &[u8], is_all: bool, at: usize) -> Result<usize, Fault> {
-    let starts = |byte: &u8| (b'!'..=b'~').contains(byte) && *byte != b'/' && *byte != b'`';
+    const STARTS: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b'!');
+        while byte <= b'~' {
+            table[byte as usize] = byte != b'/' && byte != b'`';
+            byte += 1;
+        }
+        table
+    };
+    let starts = |byte: &u8| STARTS[usize::from(*byte)];
     match text.get(at) {
         Some(byte) if starts(byte) => Ok(at),
         Some(b' ') if text.get(at + 1).is_some_and(starts) => Ok(at + 1),
@@ -111,6 +119,12 @@ impl Parser<'_> {
         Ok((*self.text.get(at).ok_or(Fault::Incomplete)?, at))
     }
 
+    /// As [`Self::next`], and quicker if it is the `likely` byte with no space before it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_likely(&self, likely: u8, at: usize) -> Result<(u8, usize), Fault> {
+        if self.text.get(at) == Some(&likely) { Ok((likely, at)) } else { self.next(at) }
+    }
+
     fn container(&mut self, start: usize, depth: usize) -> Result<usize, Fault> {
         if depth >= MAX_DEPTH {
             return Err(Fault::At(start, "nesting deeper than the limit of 512"));
@@ -125,8 +139,8 @@ impl Parser<'_> {
                 at = self.key(at)?;
             }
             at = self.value(at, depth + 1)?;
-            (byte, at) = match self.next(at)? {
-                (b',', comma) => self.next(comma + 1)?,
+            (byte, at) = match self.next_likely(b',', at)? {
+                (b',', comma) => self.next_likely(b'"', comma + 1)?,
                 (byte, at) if byte == close => (byte, at),
                 (_, at) => return Err(Fault::At(at, expected_after_item(is_object))),
             };
@@ -143,8 +157,8 @@ impl Parser<'_> {
         }
         let (kind, end) = self.string(at)?;
         self.push(kind, at, end);
-        match self.next(end)? {
-            (b':', colon) => Ok(self.next(colon + 1)?.1),
+        match self.next_likely(b':', end)? {
+            (b':', colon) => skip_space(self.text, self.is_all, colon + 1),
             (_, at) => Err(Fault::At(at, EXPECTED_COLON)),
         }
     }
@@ -154,8 +168,10 @@ impl Parser<'_> {
         let (mut kind, mut at) = (TokenKind::String, start + 1);
         loop {
             at += plain_length(&self.text[at..]);
+            if self.text.get(at) == Some(&b'"') {
+                return Ok((kind, at + 1));
+            }
             at += match &self.text[at..] {
-                [b'"', ..] => return Ok((kind, at + 1)),
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
                 [b'\\', b'u', a, b, c, d, ..]
                     if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) =>
@@ -228,9 +244,8 @@ fn plain_length(text: &[u8]) -> usize {
     let mut length = 0;
     while let Some(chunk) = text[length..].first_chunk::<8>() {
         let word = u64::from_le_bytes(*chunk);
-        let stops = below(word, 0x20)
-            | below(word ^ (ONES * u64::from(b'"')), 1)
-            | below(word ^ (ONES * u64::from(b'\\')), 1);
+        // Flipping this bit swaps the quote with the space, which puts it next to the control characters.
+        let stops = below(word ^ (ONES * 2), 0x21) | below(word ^ (ONES * u64::from(b'\\')), 1);
         if stops != 0 {
             return length + stops.trailing_zeros() as usize / 8;
         }
