@@ -8,7 +8,8 @@ use super::values::{Standing, Values};
 use super::{fields, stamp, template};
 use crate::text::failure::{self, Cue, Role, Signal, Strength};
 
-const MAX_REMEMBERED_SHAPES: usize = 50_000;
+/// As many as a table of 32,768 places holds.
+const MAX_REMEMBERED_SHAPES: usize = 28_000;
 /// Few, since a shape that is missed only has to be judged again.
 const RECENT_SHAPES: usize = 1 << 12;
 const MAX_RESULT_BYTES: usize = 16;
