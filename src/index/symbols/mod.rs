@@ -38,8 +38,6 @@ use crate::platform;
 const QUERY_BYTES: u64 = 32 << 20;
 /// The same when the result cannot be kept, and so is paid for again by the next query.
 const UNKEPT_QUERY_BYTES: u64 = 4 << 20;
-/// A full build commits this often, so that queries see its progress and a crash loses little.
-const COMMIT_BYTES: u64 = 64 << 20;
 const QUERY_LOCK_TIMEOUT: Duration = Duration::from_secs(20);
 const BUILD_LOCK_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 
@@ -114,12 +112,7 @@ pub fn sync(workspace: &Workspace, snapshot: &Snapshot) -> Result<()> {
     let work = view.missing();
     let meter = workspace.meter("symbols", work.iter().map(store::weight).sum());
     writer.remove(view.outdated());
-    let mut rest = &work[..];
-    while !rest.is_empty() {
-        let (batch, later) = rest.split_at(leading(rest, COMMIT_BYTES));
-        writer.add(snapshot, batch, &|bytes| meter.advance(bytes))?;
-        rest = later;
-    }
+    writer.add(snapshot, &work, &|bytes| meter.advance(bytes))?;
     let finished = writer.finish();
     platform::release_freed_memory();
     finished.inspect(|()| workspace.symbol_builder.forget_fault())
@@ -135,25 +128,14 @@ pub fn stored(workspace: &Workspace, snapshot: &Snapshot) -> View {
 
 /// As much of `work` as `bytes` allows: the focus first, then code before tests and the rest.
 fn likeliest<'a>(mut work: Vec<Work<'a>>, bytes: u64, focus: Focus<'_>) -> Vec<Work<'a>> {
-    if leading(&work, bytes) < work.len() {
+    let fitting = |mut work: &[Work<'_>]| store::take_leading(&mut work, bytes).len();
+    if fitting(&work) < work.len() {
         let wanted = focus();
         let places: foldhash::HashMap<&str, usize> = wanted.iter().map(String::as_str).zip(0..).collect();
         work.sort_by_cached_key(|(path, _)| {
             (places.get(path).copied().unwrap_or(usize::MAX), Role::of_path(path))
         });
-        work.truncate(leading(&work, bytes));
+        work.truncate(fitting(&work));
     }
     work
-}
-
-/// How many of the first files it takes to reach `bytes`.
-fn leading(work: &[Work<'_>], bytes: u64) -> usize {
-    let mut total = 0;
-    for (count, file) in work.iter().enumerate() {
-        if total >= bytes {
-            return count;
-        }
-        total += store::weight(file);
-    }
-    work.len()
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
-use tantivy::{Index, IndexWriter, ReloadPolicy, TantivyError};
+use tantivy::{Index, IndexWriter, ReloadPolicy, TantivyDocument, TantivyError};
 
 use super::facts::{Extract, is_too_large};
 use super::integrity::{self, Check};
@@ -29,6 +29,10 @@ const EARLIER_FOLDERS: [&str; 2] = ["symbols-v1", "symbols-v2"];
 const WRITER_MEMORY_BYTES: usize = 200 << 20;
 /// Merging segments larger than this would cost more than it saves any query.
 const MAX_MERGED_DOCUMENTS: usize = 20_000;
+/// A build commits this often, so that queries see its progress and a crash loses little.
+const COMMIT_BYTES: u64 = 64 << 20;
+/// One such part of a batch can be read in the time that it takes to commit one.
+const AHEAD_SHARES: u64 = 6;
 /// Each thread holds a syntax tree.
 const MAX_THREADS: usize = 8;
 
@@ -38,6 +42,15 @@ pub type Work<'a> = (&'a str, Stamp);
 /// The effort of indexing a file, in bytes.
 pub fn weight((path, stamp): &Work<'_>) -> u64 {
     256 + if is_too_large(path, *stamp) { 0 } else { stamp.size }
+}
+
+/// Takes off the start of `work` as many files as it takes to reach `bytes`.
+pub fn take_leading<'w, 'a>(work: &mut &'w [Work<'a>], bytes: u64) -> &'w [Work<'a>] {
+    let (mut count, mut total) = (0, 0);
+    while let Some(file) = work.get(count).filter(|_| total < bytes) {
+        (count, total) = (count + 1, total + weight(file));
+    }
+    work.split_off(..count).unwrap_or_default()
 }
 
 /// The committed segments, reusing those `known`. A missing or damaged index has none.
@@ -149,11 +162,21 @@ impl Writer {
         }
     }
 
-    /// Adds `work` and commits. `advance` is told the weight of each file done.
+    /// Adds `work`, and commits as it goes. `advance` is told the weight of each file done.
     pub fn add(
         &mut self,
         snapshot: &Snapshot,
         work: &[Work<'_>],
+        advance: &(dyn Fn(u64) + Sync),
+    ) -> Result<()> {
+        self.add_in_batches(COMMIT_BYTES, snapshot, work, advance)
+    }
+
+    pub(super) fn add_in_batches(
+        &mut self,
+        batch_bytes: u64,
+        snapshot: &Snapshot,
+        mut work: &[Work<'_>],
         advance: &(dyn Fn(u64) + Sync),
     ) -> Result<()> {
         if work.is_empty() {
@@ -161,12 +184,10 @@ impl Writer {
         }
         crate::index::indexer::wait_until_settled(work.iter().map(|(_, stamp)| *stamp));
         let cancellation = Cancellation::current();
-        let add = |file @ (path, stamp): &Work<'_>| -> Result<()> {
-            let documents = schema::documents(&Extract::of(snapshot, path, *stamp))
-                .context(|| format!("cannot index {path}"))?;
-            self.writer.run(documents.into_iter().map(UserOperation::Add)).map_err(unwritable)?;
+        let read = |file @ (path, stamp): &Work<'_>| {
+            let documents = schema::documents(&Extract::of(snapshot, path, *stamp));
             advance(weight(file));
-            Ok(())
+            documents.context(|| format!("cannot index {path}"))
         };
         // Threads of its own, so that exact searches keep rayon's.
         let threads =
@@ -175,11 +196,27 @@ impl Writer {
             .num_threads(threads)
             .build()
             .context(|| "cannot start indexing")?;
-        let wanted = work.iter().take_while(|_| !cancellation.is_cancelled());
-        pool.install(|| wanted.par_bridge().try_for_each(add))?;
-        // What is done by then is kept for the next caller.
-        self.commit()?;
-        cancellation.check()
+        let mut read_ahead = Vec::new();
+        while !work.is_empty() || !read_ahead.is_empty() {
+            let batch =
+                take_leading(&mut work, batch_bytes).iter().take_while(|_| !cancellation.is_cancelled());
+            let documents = read_ahead.into_par_iter().chain(batch.par_bridge().map(read));
+            pool.install(|| documents.try_for_each(|of_file| self.insert(of_file?)))?;
+            // A commit keeps one core busy, so the others go on to the next files.
+            let next = take_leading(
+                &mut work,
+                if cancellation.is_cancelled() { 0 } else { batch_bytes / AHEAD_SHARES },
+            );
+            let committed;
+            (committed, read_ahead) = pool.join(|| self.commit(), || next.par_iter().map(read).collect());
+            // What is done by then is kept for the next caller.
+            committed.and_then(|()| cancellation.check())?;
+        }
+        Ok(())
+    }
+
+    fn insert(&self, of_file: Vec<TantivyDocument>) -> Result<()> {
+        self.writer.run(of_file.into_iter().map(UserOperation::Add)).map(drop).map_err(unwritable)
     }
 
     pub fn finish(mut self) -> Result<()> {

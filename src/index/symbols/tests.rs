@@ -44,6 +44,18 @@ fn a_query_that_cannot_index_all_takes_its_focus_first_and_says_so() {
 }
 
 #[test]
+fn files_that_are_read_during_a_commit_are_in_the_next() {
+    for files in [7, 8, 9, 20] {
+        let project = Project::new(&(0..files).map(|n| format!("--- {n}.py\nx = 1\n")).collect::<String>());
+        let snapshot = project.workspace.snapshot().unwrap();
+        let mut writer = Store::new(&project.workspace).unwrap().verified_writer(Duration::ZERO).unwrap();
+        writer.add_in_batches(1800, &snapshot, &snapshot.files().collect::<Vec<_>>(), &|_| {}).unwrap();
+        writer.finish().unwrap();
+        assert_eq!(holders(&stored(&project.workspace, &snapshot), Field::Defines, "x").len(), files);
+    }
+}
+
+#[test]
 fn a_query_during_a_full_build_answers_from_memory() {
     let project = Project::new(FILES);
     let _building = Store::new(&project.workspace).unwrap().mark_building(Duration::ZERO).unwrap();
