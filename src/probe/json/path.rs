@@ -102,6 +102,11 @@ impl<'a> Finder<'a> {
             }
         });
         match (longest, path.starts_with('*').then(|| after_key(path, "*")).flatten()) {
+            // Most paths are one key, and a further call for each record is felt.
+            (Some((key, value, "")), _) => {
+                visit(value, secret_under(&key));
+                1
+            }
             (Some((key, value, rest)), _) => self.each(value, rest, secret_under(&key), visit),
             (None, Some(rest)) => {
                 node.members().map(|(key, value)| self.each(value, rest, secret_under(&key), visit)).sum()
