@@ -151,6 +151,14 @@ fn deep_nesting_and_minified_text_are_bounded() {
     assert!(Outline::parse("a.js", &"function f(){};".repeat(9000)).symbols.is_empty());
 }
 
+#[test]
+fn a_long_text_after_ruby_s_shift_is_no_heredoc() {
+    for (opening, closing) in [("<<\"", "\""), ("<<~'", "'"), ("<<-", ""), ("<<<`", "`")] {
+        let source = format!("def a\n  x = {opening}{}{closing}\nend\n\ndef b\nend\n", "y".repeat(300));
+        assert!(Outline::parse("a.rb", &source).symbols.iter().any(|symbol| symbol.name == "b"), "{opening}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(200))]
 

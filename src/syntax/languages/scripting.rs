@@ -1,5 +1,7 @@
 //! Python, Ruby, PHP, Elixir and shell.
 
+use std::borrow::Cow;
+
 use super::native::prototype_unless_body;
 use crate::syntax::binding::{Binding, binds};
 use crate::syntax::grammar::{Definition, Grammar, follow, rule, text};
@@ -52,6 +54,7 @@ pub static PYTHON: Grammar = Grammar {
 };
 
 pub static RUBY: Grammar = Grammar {
+    prepare: without_long_heredoc_names,
     binding: Binding {
         scopes: &["program", "method", "singleton_method", "block", "do_block"],
         binders: &[
@@ -162,4 +165,23 @@ fn elixir_call<'tree>(found: Definition<'tree>, source: &str) -> Option<Definiti
         _ => return None,
     };
     Some(Definition { kind, name: follow(found.name, "left/target|target|left|.")?, ..found })
+}
+
+/// Ruby's grammar aborts the process at a heredoc whose name is over 255 bytes, as that of `text <<"…"` may be.
+fn without_long_heredoc_names(source: &str) -> Cow<'_, str> {
+    const MAX_NAME_BYTES: usize = 100;
+    let mut safe = Cow::Borrowed(source);
+    for (at, _) in source.match_indices('<') {
+        let Some(rest) = source[at..].strip_prefix("<<") else { continue };
+        let mut name = rest.strip_prefix(['~', '-']).unwrap_or(rest).bytes().take(MAX_NAME_BYTES + 1);
+        let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+        let length = match name.next() {
+            Some(quote @ (b'"' | b'\'' | b'`')) => name.take_while(|byte| *byte != quote).count(),
+            first => first.into_iter().chain(name).take_while(|byte| is_word(*byte)).count(),
+        };
+        if length >= MAX_NAME_BYTES {
+            safe.to_mut().replace_range(at..at + 2, "+ ");
+        }
+    }
+    safe
 }
