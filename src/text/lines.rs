@@ -1,10 +1,11 @@
 //! Text that arrives in chunks, to clean and scrubbed lines, in bounded memory.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::io;
 
 use super::decode::Decoder;
-use super::scrub::{LineScrubber, Redacted, Scrubber};
+use super::scrub::{LOOK_AHEAD_LINES, LineScrubber, Redacted, Scrubber};
 use super::terminal;
 
 /// A longer line is handled in pieces.
@@ -20,6 +21,8 @@ pub struct Piece<'a> {
 pub struct Scrubbed<'s> {
     scrubber: LineScrubber<'s>,
     pending: String,
+    /// A clean line that later ones could show to hold a secret, and those that have come since.
+    held: VecDeque<String>,
     is_mid_line: bool,
     line_end: Option<u8>,
     /// Whether the last line was the head or a line of a diff's hunk.
@@ -31,6 +34,7 @@ impl<'s> Scrubbed<'s> {
         Self {
             scrubber: scrubber.lines(),
             pending: String::new(),
+            held: VecDeque::new(),
             is_mid_line: false,
             line_end: None,
             is_in_hunk: false,
@@ -82,6 +86,7 @@ impl<'s> Scrubbed<'s> {
             let line = std::mem::take(&mut self.pending);
             self.emit(&line, true, each);
         }
+        self.release(0, each);
     }
 
     fn shorten_pending(&mut self, each: &mut impl FnMut(Piece<'_>)) {
@@ -108,7 +113,24 @@ impl<'s> Scrubbed<'s> {
         self.is_in_hunk = quoted.is_some();
         let clean = quoted.unwrap_or_else(|| terminal::clean_line(raw));
         self.is_in_hunk |= clean.starts_with("@@");
+        if starts_line && ends_line && (!self.held.is_empty() || LineScrubber::needs_later_lines(&clean)) {
+            self.held.push_back(clean.into_owned());
+            return self.release(LOOK_AHEAD_LINES, each);
+        }
+        self.release(0, each);
         each(Piece { text: self.scrubber.redact(&clean).borrowed(), ends_line });
+    }
+
+    /// Hands over the held lines, up to one that needs later lines and has fewer than `wanted`.
+    #[inline]
+    fn release(&mut self, wanted: usize, each: &mut impl FnMut(Piece<'_>)) {
+        while let Some(line) = self.held.pop_front() {
+            if self.held.len() < wanted && LineScrubber::needs_later_lines(&line) {
+                return self.held.push_front(line);
+            }
+            let text = self.scrubber.redact_before(&line, self.held.make_contiguous());
+            each(Piece { text: text.borrowed(), ends_line: true });
+        }
     }
 }
 
@@ -148,6 +170,14 @@ mod tests {
     fn nothing_in_a_hunk_erases_its_sign() {
         let text = "@@ -1 +1 @@\n-x\rdone\r\n\x1b[32m+\x08y\x1b[Gz\r\x1b[m\n10%\r100%\n-a\rb\n";
         assert_eq!(lines(text), ["@@ -1 +1 @@", "-x␍done", "+␈y␛[Gz", "100%", "b"]);
+    }
+
+    #[test]
+    fn a_value_waits_for_its_name_and_lines_keep_their_order() {
+        let entry = |name: &str| format!("- value: hunter2\n  from: file\n  name: {name}\n");
+        let text = [entry("DB_PASSWORD"), entry("MODE")].concat().repeat(5);
+        let masked = entry("DB_PASSWORD").replace("hunter2", "[REDACTED:password]");
+        assert_eq!(lines(&text).join("\n") + "\n", (masked + &entry("MODE")).repeat(5));
     }
 
     #[test]

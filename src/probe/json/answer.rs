@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::bad_rows::BadRows;
-use super::findings::Findings;
+use super::findings::{DEFAULT_SAMPLES, Findings};
 use super::layout::Layout;
 use super::node::{Node, to_value};
 use super::outline;
@@ -18,7 +18,6 @@ use crate::text::budget::{self, Budget, clip};
 use crate::text::scrub::Scrubber;
 use crate::text::units;
 
-const DEFAULT_SAMPLES: usize = 3;
 /// Room in the first line for what is cut and how to get it, beside the source's name.
 const CUT_NOTICE_BYTES: usize = 130;
 const MAX_KEY_BYTES: usize = 100;
@@ -87,8 +86,7 @@ impl JsonAnswer {
 
     /// The data itself, when nothing is asked of it and it fits.
     fn whole_text(&self, budget: Budget) -> Option<String> {
-        let is_plain =
-            self.request.wants_digest() && !self.request.filters() && self.request.samples.is_none();
+        let is_plain = self.request.asks_nothing();
         let is_bare = self.layout.is_rows
             || (self.request.path.is_some() && self.findings.tally.records == 1 && !self.is_at_collection());
         let rows = (is_plain && is_bare && self.bad_rows.count == 0).then(|| self.all_samples()).flatten();
@@ -163,12 +161,10 @@ impl JsonAnswer {
             return body.text += &all;
         }
         if matched == 1 && self.request.samples != Some(0) {
-            body.cuts.push("abridged at each …".to_owned());
-            return body.text += &(outline::fit(
-                &self.findings.samples[0],
-                budget.minus(body.text.len() + 1),
-                &self.scrubber,
-            ) + "\n");
+            let only = &self.findings.samples[0];
+            let shown = outline::fit(only, budget.minus(body.text.len() + 1), &self.scrubber);
+            body.cuts.extend((shown != *only).then(|| "abridged at each …".to_owned()));
+            return body.text += &(shown + "\n");
         }
         if let Some(keys) = &self.findings.keys {
             let [first, last] =

@@ -9,6 +9,12 @@ use crate::probe::records::Tally;
 use crate::text::budget::Budget;
 use crate::text::scrub::Scrubber;
 
+pub const DEFAULT_SAMPLES: usize = 3;
+/// If none of the first so many records has a position, the data is not geographic.
+const RECORDS_FOR_A_POSITION: u64 = 100;
+/// Selected fields are shown without their names, so up to this many times as many fit as their JSON would suggest.
+const SELECTED_RATIO: usize = 8;
+
 #[derive(Debug, Default)]
 pub struct Findings {
     pub tally: Tally,
@@ -35,15 +41,15 @@ impl Findings {
                 key.clone_into(last);
             }
             self.schema.add(record.node, record.secret, scrubber);
-            if self.bounds.is_some() || self.tally.matched <= 100 {
+            if self.bounds.is_some() || self.tally.matched <= RECORDS_FOR_A_POSITION {
                 self.bounds = self.bounds.into_iter().chain(Bounds::of(record.node)).reduce(Bounds::union);
             }
         }
         let is_listed =
             !request.question.aggregates() || !request.selected.is_empty() || request.samples.is_some();
-        // Selected fields are shown without their names, so more of them fit than their JSON would suggest.
-        let could_fit = budget.holds(self.sample_bytes / if request.selected.is_empty() { 1 } else { 8 })
-            || self.samples.len() < 3;
+        let could_fit = budget
+            .holds(self.sample_bytes / if request.selected.is_empty() { 1 } else { SELECTED_RATIO })
+            || self.samples.len() < DEFAULT_SAMPLES;
         if is_listed && could_fit && self.samples.len() < request.samples.unwrap_or(usize::MAX) {
             let member = |field: &usize| {
                 Some(format!(

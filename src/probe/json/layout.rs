@@ -1,6 +1,7 @@
 //! Where a source's records are, and a pass over them.
 
 use super::bad_rows::BadRows;
+use super::children::Children;
 use super::node::{Node, Secret};
 use super::outline::Outline;
 use super::parse::{self, TokenKind};
@@ -9,7 +10,7 @@ use super::reader::{Reader, SMALL_VALUE_BYTES};
 use super::request::Request;
 use crate::error::{Error, Result};
 use crate::probe::source::Source;
-use crate::text::scrub::{Scrubber, Siblings};
+use crate::text::scrub::Scrubber;
 use crate::text::suggest;
 
 // The share of a document's bytes that makes a collection its subject. Set by judgement, not fitted to data.
@@ -21,6 +22,9 @@ const MIN_OTHER_SHARE: f64 = 0.8;
 const RECORD_NAMES: &[&str] = &[
     "data", "items", "results", "records", "rows", "features", "hits", "value", "entries", "nodes", "edges",
 ];
+const MAX_ALTERNATIVES: usize = 4;
+/// So many lines tell JSON Lines from one document.
+const SAMPLED_LINES: usize = 40;
 
 #[derive(Debug, Default)]
 pub struct Layout {
@@ -119,7 +123,8 @@ impl Layout {
                 && !(self.path.starts_with(at) || at.starts_with(&format!("{}.", self.path)))
         });
         collections.sort_by_key(|(_, found)| std::cmp::Reverse(found.bytes));
-        self.alternatives = collections.into_iter().take(4).map(|(at, found)| (at, found.length)).collect();
+        self.alternatives =
+            collections.into_iter().take(MAX_ALTERNATIVES).map(|(at, found)| (at, found.length)).collect();
     }
 
     /// Hands over each record with its key in a map. With `splits` off, an array at the path is one value.
@@ -133,7 +138,15 @@ impl Layout {
         let mut pass = Pass { layout: self, scrubber, splits, visit, is_found: false, keys: Vec::new() };
         let (mut reader, mut bad_rows) = (Reader::new(source)?, BadRows::default());
         let finder = Finder::new(&self.path, scrubber);
-        while reader.peek()?.is_some() {
+        loop {
+            while self.is_rows
+                && let Some(fault) = reader.skip_open_comment()?
+            {
+                bad_rows.add(fault);
+            }
+            if reader.peek()?.is_none() {
+                break;
+            }
             if !self.is_rows {
                 pass.descend(&mut reader, &self.path, None, 0)?;
                 if reader.peek()?.is_some() && !reader.is_at_container()? {
@@ -173,12 +186,14 @@ impl<V: FnMut(Node<'_>, Secret, Option<&str>) -> Result<()>> Pass<'_, V> {
     fn descend(&mut self, reader: &mut Reader<'_>, path: &str, secret: Secret, depth: usize) -> Result<()> {
         let opening = reader.peek()?;
         let scrubber = self.scrubber;
-        let secret_of =
-            |key: Option<&str>| key.map_or(secret, |key| scrubber.member_secret(key, secret, |_| None));
+        let mut children = Children::new(secret, scrubber);
         if path.is_empty() {
             self.is_found = true;
             if self.splits && (opening == Some(b'[') || (opening == Some(b'{') && self.layout.is_map)) {
-                return reader.each_child(|reader, key| (self.visit)(reader.value()?, secret_of(key), key));
+                return reader.each_child(|reader, key| {
+                    let secret = children.secret_of_next(reader, key)?;
+                    (self.visit)(reader.value()?, secret, key)
+                });
             }
             return (self.visit)(reader.value()?, secret, None);
         }
@@ -188,24 +203,16 @@ impl<V: FnMut(Node<'_>, Secret, Option<&str>) -> Result<()>> Pass<'_, V> {
         if let Some(node) = reader.small_value(SMALL_VALUE_BYTES)? {
             return self.within(node, Finder::new(path, scrubber), path, secret);
         }
-        let (mut position, mut siblings) = (0, Siblings::default());
+        let mut position = 0;
         reader.each_child(|reader, key| {
             let rest = match (key, path::after_index(path)) {
                 (Some(key), _) => path::after_key(path, key).or_else(|| path::after_key(path, "*")),
                 (None, (index, rest)) => index.is_none_or(|index| index == position).then_some(rest),
             };
             position += 1;
+            let secret = children.secret_of_next(reader, key)?;
             match rest.filter(|_| depth < parse::MAX_DEPTH) {
-                Some(rest) => {
-                    let secret = key
-                        .map_or(secret, |key| scrubber.member_secret(key, secret, |key| siblings.get(key)));
-                    self.descend(reader, rest, secret, depth + 1)
-                }
-                None if let Some(key) = key.filter(|key| Siblings::wants(key))
-                    && !reader.is_at_container()? =>
-                {
-                    reader.value().map(|value| siblings.note(key, &value.string()))
-                }
+                Some(rest) => self.descend(reader, rest, secret, depth + 1),
                 None => reader.skip(depth + 1),
             }
         })
@@ -252,7 +259,7 @@ fn looks_like_rows(head: &str) -> bool {
         .lines()
         .map(|line| line.trim_start_matches('\x1e'))
         .filter(|line| !line.trim().is_empty() && !line.starts_with("//") && !line.starts_with("```"))
-        .take(40)
+        .take(SAMPLED_LINES)
         .collect();
     let [first, rest @ ..] = &lines[..] else { return false };
     if rest.is_empty() || is_value(first) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::parse::{self, Token, TokenKind};
 use crate::text::escapes::unescape;
 use crate::text::number;
-use crate::text::scrub::{self, Scrubber, SecretName};
+use crate::text::scrub::{self, ArgumentList, Scrubber, SecretName};
 
 /// The kind of secret that a value's key says it is, if any.
 pub type Secret = Option<SecretName>;
@@ -128,12 +128,10 @@ impl<'a> Node<'a> {
         secret: Secret,
         scrubber: &Scrubber,
     ) -> impl Iterator<Item = (Self, Secret)> {
-        let mut argument: Secret = None;
+        let mut list = ArgumentList::default();
         self.items().map(move |item| {
-            let own = secret.or(argument);
-            argument =
-                if item.raw().starts_with("\"-") { scrubber.argument_secret(&item.string()) } else { None };
-            (item, own)
+            let text = if item.is_string() { item.string() } else { Cow::Borrowed("") };
+            (item, secret.or(scrubber.argument_secret(&mut list, &text)))
         })
     }
 

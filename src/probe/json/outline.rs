@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::children::Children;
 use super::node::{Node, Secret};
 use super::parse::{MAX_DEPTH, TokenKind};
 use super::path;
@@ -75,15 +76,13 @@ impl Outline {
         }
         let start = reader.offset();
         let mut outline = Self { is_object: reader.peek()? == Some(b'{'), ..Self::default() };
+        let mut children = Children::new(secret, scrubber);
         reader.each_child(|reader, key| {
+            let secret = children.secret_of_next(reader, key)?;
             let is_object = reader.peek()? == Some(b'{');
             let is_wanted =
                 outline.wants(0) || (outline.is_object && !outline.is_map() && reader.is_at_container()?);
             if is_wanted {
-                let label = |label: &str| {
-                    outline.child(label)?.leaf.as_ref().map(|text| text.trim_matches('"').to_owned())
-                };
-                let secret = key.map_or(secret, |key| scrubber.member_secret(key, secret, label));
                 let child = Self::read(reader, secret, depth + 1, scrubber)?;
                 if outline.wants(child.bytes as usize) {
                     outline.keep(key, child, scrubber);
@@ -104,10 +103,6 @@ impl Outline {
 
     pub fn is_map(&self) -> bool {
         self.is_object && self.length >= MIN_MAP_MEMBERS && self.objects == self.length
-    }
-
-    pub fn child(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find(|(name, _)| name == key).map(|(_, child)| child)
     }
 
     /// Itself and what can be reached from it through objects, each with its path.
@@ -131,7 +126,8 @@ impl Outline {
     /// JSON that fits `budget` if any does. Strings that start with `…` stand for what is left out.
     /// The value at `hidden` is only counted.
     pub fn abridged(&self, hidden: Option<&str>, budget: Budget) -> String {
-        // Each level shows more: first every key near the top, then depth, then length.
+        // The depth, the items of a list and the bytes of a text. Each level shows more: first every key near the
+        // top, then depth, then length.
         const LEVELS: [(usize, usize, usize); 8] = [
             (1, 1, 40),
             (2, 1, 40),

@@ -102,7 +102,7 @@ impl<'a> Finder<'a> {
             }
         });
         match (longest, path.starts_with('*').then(|| after_key(path, "*")).flatten()) {
-            // Most paths are one key, and a further call for each record is felt.
+            // Most paths are one key, and a further call for each record is measurably slower.
             (Some((key, value, "")), _) => {
                 visit(value, secret_under(&key));
                 1

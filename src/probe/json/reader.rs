@@ -1,6 +1,7 @@
 //! JSON of any size through a small buffer: large containers are stepped through, and what is in them
 //! is parsed whole.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
@@ -16,6 +17,8 @@ use crate::text::units;
 pub const MAX_VALUE_BYTES: usize = 256_000_000;
 /// A larger container is stepped through where that is possible.
 pub const SMALL_VALUE_BYTES: usize = 256 * 1024;
+/// So much is looked at for what stands between two rows.
+const MAX_GAP_BYTES: usize = 64;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct SyntaxError {
@@ -128,6 +131,13 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// The text of the next value, which is no container. It is left to be read.
+    pub fn peek_scalar(&mut self) -> Result<Cow<'_, str>> {
+        let length = self.value()?.raw().len();
+        self.at -= length;
+        Ok(Node::root(&self.buffer[self.at..self.at + length], &self.tape).string())
+    }
+
     /// Steps through the next value, which is an array or an object. `visit` gets each key, and must read its value.
     pub fn each_child(&mut self, mut visit: impl FnMut(&mut Self, Option<&str>) -> Result<()>) -> Result<()> {
         let is_object = self.peek()? == Some(b'{');
@@ -165,6 +175,20 @@ impl<'a> Reader<'a> {
         self.each_child(|reader, _| reader.skip(depth + 1))
     }
 
+    /// Passes a line between rows that opens a comment and does not close it. It is more likely a log's line,
+    /// such as `/*.js matched`, and a comment would swallow the rows after it.
+    #[inline]
+    pub fn skip_open_comment(&mut self) -> Result<Option<SyntaxError>> {
+        let ahead = self.ahead(MAX_GAP_BYTES)?;
+        let next = ahead.trim_ascii_start();
+        if !next.starts_with("/*") || next.lines().next().is_some_and(|line| line[2..].contains("*/")) {
+            return Ok(None);
+        }
+        self.at += ahead.len() - next.len();
+        let fault = self.locate(self.at, "a comment between rows must end on its line");
+        self.skip_line().map(|()| Some(fault))
+    }
+
     /// Reads a row of JSON Lines. After a bad one the reader stands at the next line.
     pub fn row(&mut self) -> Result<Result<Node<'_>, SyntaxError>> {
         self.syntax_error = None;
@@ -175,7 +199,7 @@ impl<'a> Reader<'a> {
             Ok(length) => {
                 // Looking ahead may move the buffer, so the row is put back first.
                 self.at -= length;
-                let rest = self.ahead(length + 64)?[length..].trim_start_matches([' ', '\t', ',']);
+                let rest = self.ahead(length + MAX_GAP_BYTES)?[length..].trim_start_matches([' ', '\t', ',']);
                 if rest.is_empty() || rest.starts_with(['\n', '\r', '{', '[', '/', '`', '\x1e']) {
                     let rest = rest.len();
                     let row = self.at..self.at + length;
@@ -188,11 +212,16 @@ impl<'a> Reader<'a> {
         };
         self.at = (start - self.passed.bytes) as usize;
         let first = self.locate(self.at, "the row is cut short");
+        self.skip_line()?;
+        Ok(Err(if fault.line == first.line { fault } else { first }))
+    }
+
+    fn skip_line(&mut self) -> Result<()> {
         while self.ahead(1)?.bytes().next().is_some_and(|byte| byte != b'\n') {
             self.at += memchr::memchr(b'\n', &self.buffer.as_bytes()[self.at..])
                 .unwrap_or(self.buffer.len() - self.at);
         }
-        Ok(Err(if fault.line == first.line { fault } else { first }))
+        Ok(())
     }
 
     /// An error at the next byte.
@@ -253,10 +282,11 @@ impl<'a> Reader<'a> {
         let error = Error::user(format!("{} is not valid JSON: {fault}", self.name));
         let line = fault.line;
         self.syntax_error = Some(fault);
-        error.hint(format!(
-            "see it with `pctx log SRC --lines {}-{}`",
-            line.saturating_sub(2).max(1),
-            line + 1
-        ))
+        error.hint(hint_to_see(line))
     }
+}
+
+/// How to look at the line of a fault.
+pub fn hint_to_see(line: u64) -> String {
+    format!("see it with `pctx log SRC --lines {}-{}`", line.saturating_sub(2).max(1), line + 1)
 }

@@ -18,6 +18,11 @@ impl Request {
         self.question.filters() || self.area.is_some()
     }
 
+    /// Whether it asks nothing of the records, so that they may be shown as they are.
+    pub(super) fn asks_nothing(&self) -> bool {
+        self.wants_digest() && !self.filters() && self.samples.is_none()
+    }
+
     pub(super) fn wants_digest(&self) -> bool {
         !self.question.aggregates() && self.selected.is_empty()
     }

@@ -6,20 +6,23 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::MAX_INDENTED_RATIO;
 use super::bad_rows::BadRows;
+use super::children::Children;
 use super::layout::Layout;
+use super::matches::each_match;
 use super::node::{Node, Secret, to_value};
 use super::outline::MIN_MAP_MEMBERS;
 use super::parse::{MAX_DEPTH, TokenKind};
 use super::reader::{Reader, SMALL_VALUE_BYTES};
 use super::request::Request;
-use super::select::{JsonRecord, Lookup};
 use crate::answer::{Answer, fit, to_json};
 use crate::error::Result;
 use crate::probe::ranking::best_of_each;
 use crate::probe::records::MaskedFields;
 use crate::probe::source::Source;
 use crate::text::budget::{Budget, clip, clip_around};
+use crate::text::escapes::unescape;
 use crate::text::rank::Ranker;
 use crate::text::scrub::{MARKER_START, Scrubber};
 use crate::text::units;
@@ -28,8 +31,6 @@ use crate::text::words::words;
 // What stays whole, in bytes of compact JSON. Set by judgement, so that a probe's budget holds several.
 const MAX_RECORD_BYTES: usize = 700;
 const MAX_MEMBER_BYTES: usize = 200;
-/// Indentation can make a text this many times its compact size.
-const MAX_INDENTED_RATIO: usize = 8;
 const MAX_SHOWN_TEXT_BYTES: usize = 300;
 const MAX_NAME_BYTES: usize = 60;
 /// Past this many matches, only each query's best are kept.
@@ -109,23 +110,16 @@ impl SearchAnswer {
         };
         let (mut bad_rows, mut masked_fields) = (BadRows::default(), MaskedFields::default());
         if layout.is_rows || request.filters() || request.path.is_some() {
-            let (lookup, mut records) = (Lookup::new(&request.question, scrubber), 0);
-            bad_rows =
-                layout.each_record(source, scrubber, request.filters(), &mut |node, secret, key| {
-                    records += 1;
-                    let record = JsonRecord { node, secret, key, lookup: &lookup };
-                    let whole = Place { path: layout.path.clone(), ..Place::default() };
-                    let place = match key {
-                        Some(key) => whole.member(&scrubber.secrets(key)),
-                        None if request.filters() => Place { record: Some(records), ..Place::default() },
-                        None => Place { record: (layout.is_rows || records > 1).then_some(records), ..whole },
-                    };
-                    if record.is_within(request.area) && request.question.accepts(&record, &mut masked_fields)
-                    {
-                        search.node(node, secret, place, layout.is_rows || request.filters());
-                    }
-                    Ok(())
-                })?;
+            (bad_rows, masked_fields) = each_match(source, &layout, request, scrubber, |record, number| {
+                let whole = Place { path: layout.path.clone(), ..Place::default() };
+                let place = match record.key {
+                    Some(key) => whole.member(&scrubber.secrets(key)),
+                    None if request.filters() => Place { record: Some(number), ..Place::default() },
+                    None => Place { record: (layout.is_rows || number > 1).then_some(number), ..whole },
+                };
+                search.node(record.node, record.secret, place, layout.is_rows || request.filters());
+                Ok(())
+            })?;
         } else {
             search.documents(&mut Reader::new(source)?)?;
         }
@@ -290,14 +284,12 @@ impl Search<'_> {
             self.node(node, secret, place, is_record);
             return Ok(());
         }
-        let mut position = 0;
+        let (mut position, mut children) = (0, Children::new(secret, self.scrubber));
         reader.each_child(|reader, key| {
-            let (secret, inner) = match key {
-                Some(key) => (
-                    self.scrubber.member_secret(key, secret, |_| None),
-                    place.member(&self.scrubber.key(key, position)),
-                ),
-                None => (secret, place.item(position)),
+            let secret = children.secret_of_next(reader, key)?;
+            let inner = match key {
+                Some(key) => place.member(&self.scrubber.key(key, position)),
+                None => place.item(position),
             };
             position += 1;
             self.next_value(reader, secret, inner, depth + 1)
@@ -348,7 +340,7 @@ impl Search<'_> {
     fn offer(&mut self, hit: Hit) {
         self.masked += u64::from(hit.json.contains(MARKER_START));
         // An escape would glue its letter to the next word.
-        let content = hit.json.replace("\\n", " ").replace("\\t", " ");
+        let content = unescape(&hit.json);
         let text =
             [&hit.place.path, " ", hit.place.owner.as_deref().unwrap_or_default(), " ", &content].concat();
         let mut is_match = false;

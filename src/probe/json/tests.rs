@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use super::node::{Node, to_value};
 use super::*;
 use crate::answer::Answer;
+use crate::probe::records::Question;
 
 fn with_source<T>(text: &str, read: impl FnOnce(&Source) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
@@ -176,6 +177,50 @@ fn no_question_gets_round_a_mask() {
     assert_eq!(ask(&document, &[("where", "db.password~=hunt")]).unwrap().status(), 1);
 }
 
+fn search_where(json: &str, condition: Option<&str>, query: &str) -> String {
+    let question = Question::new(&Vec::from_iter(condition.map(str::to_owned)), None, None).unwrap();
+    let (request, queries) = (Request { question, ..Request::default() }, [query.to_owned()]);
+    with_source(json, |source| {
+        SearchAnswer::run(source, &request, &queries, Budget::PROBE, &Scrubber::default())
+    })
+    .map_or_else(|error| error.to_string(), |answer| answer.text(Budget::PROBE))
+}
+
+#[test]
+fn a_value_too_large_to_parse_at_once_is_masked_as_a_small_one_is() {
+    let padding = json!(vec!["pad"; 60_000]);
+    for object in [
+        json!({ "name": "DB_PASSWORD", "value": "hunter2", "pad": padding }),
+        json!({ "value": "hunter2", "name": "DB_PASSWORD", "pad": padding }),
+    ] {
+        let document = object.to_string();
+        for answer in
+            [text(&document, &[]), text(&document, &[("path", "value")]), search(&document, "value")]
+        {
+            assert!(answer.contains("[REDACTED:") && !answer.contains("hunter2"), "{answer}");
+        }
+    }
+    shows(&text(r#"["--password", "hunter2"]"#, &[("count-by", ".")]), "[REDACTED:password]");
+}
+
+#[test]
+fn a_search_refuses_a_filter_on_a_misspelt_field() {
+    shows(&search_where(r#"[{"age": 9}]"#, Some("agee>8"), "age"), "has a field `agee`");
+}
+
+#[test]
+fn a_search_reads_escapes_as_what_they_stand_for() {
+    shows(&search(r#"{"n": "C:\\new\\tools"}"#, "new"), "1 match");
+    shows(&search(r#"{"n": "one\ntwo"}"#, "two"), "1 match");
+}
+
+#[test]
+fn a_line_that_opens_a_comment_swallows_no_rows() {
+    let rows = "{\"a\":1}\n/*.js matched\n{\"a\":2}\n/* fine */\n{\"a\":3}\n";
+    let answer = ask(rows, &[("count-by", "a")]).unwrap();
+    assert_eq!((answer.findings.tally.records, answer.bad_rows.count), (3, 1));
+}
+
 #[test]
 fn a_user_s_pattern_masks_keys_too() {
     let document = json!(vec![json!({ "acme-4471": 1 }); 900]).to_string();
@@ -224,16 +269,7 @@ fn a_package_s_own_facts_come_before_its_versions_and_their_hashes() {
 }
 
 fn search(json: &str, query: &str) -> String {
-    let run = |source: &Source| {
-        SearchAnswer::run(
-            source,
-            &Request::default(),
-            &[query.to_owned()],
-            Budget::PROBE,
-            &Scrubber::default(),
-        )
-    };
-    with_source(json, run).unwrap().text(Budget::PROBE)
+    search_where(json, None, query)
 }
 
 #[test]

@@ -3,12 +3,13 @@
 use super::names::{Certainty, SecretKind, SecretName};
 use super::sample::{Sample, sample};
 use super::slices::{
-    self, QUOTES, argument, head, is_listed, leading, quoted, range_in, starts_with_any_case, tail,
+    self, QUOTES, argument, head, is_listed, leading, quoted, range_in, starts_with_any_case, tail, trailing,
 };
+use super::triggers::{self, Tables};
 use super::values::{self, Context};
 
 /// How far after its program an argument is looked for.
-const MAX_COMMAND_BYTES: usize = 1024;
+pub const MAX_COMMAND_BYTES: usize = 1024;
 /// How far before a program the command that it is `within` is looked for.
 const MAX_WITHIN_BYTES: usize = 200;
 const MAX_PROGRAM_BYTES: usize = 40;
@@ -63,6 +64,12 @@ pub const COMMANDS: &[Command] = &[
         After("-a"),
         sample("redis-cli -a «abc» ping", "redis-cli ping; ls -a /tmp"),
     ),
+    command(
+        &["sentinel"],
+        Position("auth-pass", 1),
+        sample("sentinel auth-pass main «abc»", "sentinel monitor main 10.0.0.1 6379 2"),
+    ),
+    command(&["setuser"], Joined(">"), sample("ACL SETUSER me on >«abc» ~*", "ACL SETUSER me off")),
     command(
         &["curl"],
         AfterUser("-u --user -U --proxy-user -su -sSu", ':'),
@@ -214,20 +221,30 @@ pub fn password(line: &str, start: usize) -> Option<&str> {
     commands.find_map(|command| command.place.find(before, rest).filter(is_password))
 }
 
+/// Whether `word`, with any folder before it, is a program of the table or one that runs such a command.
+#[inline]
+pub fn may_take_a_password(word: &str) -> bool {
+    let program = trailing(word, |byte| byte != b'/');
+    let is_in_table = || COMMANDS.iter().any(|command| command.is_named(program));
+    matches!(program, "docker" | "podman" | "helm" | "oc" | "az" | "gh")
+        || (triggers::starts_with(program, Tables::COMMANDS) && is_in_table())
+}
+
 impl Command {
-    fn is_run_by(&self, program: &str, before: &str) -> bool {
-        let is_named = |name: &&str| match name.strip_suffix('*') {
+    fn is_named(&self, program: &str) -> bool {
+        self.programs.iter().any(|name| match name.strip_suffix('*') {
             Some(start) => starts_with_any_case(program, start),
             None => program.eq_ignore_ascii_case(name),
-        };
+        })
+    }
+
+    fn is_run_by(&self, program: &str, before: &str) -> bool {
         let is_within = || {
             tail(before, MAX_WITHIN_BYTES)
                 .split(|c: char| !c.is_alphanumeric())
                 .any(|word| is_listed(word, self.within))
         };
-        self.programs.iter().any(is_named)
-            && (self.within.is_empty() || is_within())
-            && !(self.is_prose)(program, before)
+        self.is_named(program) && (self.within.is_empty() || is_within()) && !(self.is_prose)(program, before)
     }
 }
 

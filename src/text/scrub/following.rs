@@ -1,14 +1,18 @@
 //! What a line announces about the lines that follow it.
 
+use super::argument_list::ArgumentList;
 use super::finding::Finding;
+use super::member_text::member;
 use super::members;
-use super::names::{Certainty, SecretName};
-use super::slices::{argument, is_listed, is_name_byte, leading, quoted, range_in, without_margin};
+use super::names::{self, Certainty, SecretName};
+use super::slices::{argument, is_listed, quoted, range_in, without_dash, without_margin};
 use super::text_tables::TextTable;
 use super::values::{self, Context};
 
 /// A heredoc whose end was cut off must not swallow the rest of a log.
 const MAX_HEREDOC_LINES: usize = 100;
+/// A longer line is more than a program's path and its margin.
+const MAX_ITEM_BYTES: usize = 120;
 
 #[derive(Debug, Clone)]
 pub enum Following {
@@ -35,14 +39,31 @@ pub enum Following {
     },
     /// The argument of a flag that ended the line.
     Argument(SecretName),
+    /// The arguments of a program that is an item of a list, one a line, at `column`.
+    Arguments {
+        column: usize,
+        list: ArgumentList,
+    },
     /// The `value` that belongs to a `name: DB_PASSWORD`.
     Value(SecretName),
     /// The other members of a JSON Web Key.
     KeyParts(SecretName),
+    /// The numbers of a private key, as OpenSSL prints them.
+    KeyBytes(SecretName),
     Rows(TextTable),
 }
 
 impl Following {
+    /// The arguments of the program in `line`, if that is an item of a list.
+    pub fn of_program(line: &str) -> Option<Self> {
+        if line.len() > MAX_ITEM_BYTES {
+            return None;
+        }
+        let (text, has_dash) = without_dash(line);
+        let list = ArgumentList::of_program(item(text).filter(|_| has_dash || text.ends_with("\","))?)?;
+        Some(Self::Arguments { column: range_in(line, text).start, list })
+    }
+
     /// Finds the announced secrets in `line`, and tells whether more may follow.
     pub fn read(&mut self, line: &str, findings: &mut Vec<Finding>) -> bool {
         let text = without_margin(line).trim_end();
@@ -67,7 +88,9 @@ impl Following {
             Self::Block { column, .. } if indent <= *column => return false,
             Self::Block { name, .. } => note(text, *name, Context::Literal),
             Self::Items { column, name } => {
-                let item = text.strip_prefix("- ").filter(|_| indent >= *column).unwrap_or(text);
+                // Terraform's plans mark an item with a plus.
+                let marked = text.strip_prefix("- ").or(text.strip_prefix("+ "));
+                let item = marked.filter(|_| indent >= *column).unwrap_or(text);
                 let value = argument(item);
                 if let Some((_, inner)) =
                     member(text).filter(|_| name.covers_members && !value.rest.is_empty())
@@ -113,6 +136,23 @@ impl Following {
                 }
                 return is_removed;
             }
+            Self::Arguments { column, list } => {
+                let (text, _) = without_dash(line);
+                let Some(item) = item(text).filter(|_| range_in(line, text).start == *column) else {
+                    return false;
+                };
+                if let Some(name) = list.read(item, names::classify).filter(|_| !item.starts_with("--")) {
+                    note(item, name, Context::Environment);
+                }
+                return !list.is_full();
+            }
+            Self::KeyBytes(name) => {
+                let is_bytes = text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':');
+                if is_bytes {
+                    note(text, *name, Context::Literal);
+                }
+                return is_bytes || text.ends_with(':') || text.starts_with("publicExponent");
+            }
             Self::KeyParts(name) => {
                 let Some((key, value)) = member(text) else { return false };
                 if members::is_private_number(key) {
@@ -121,6 +161,9 @@ impl Following {
             }
             Self::Value(name) => {
                 let Some((key, value)) = member(text).or_else(|| element(text)) else { return false };
+                if line.starts_with("- ") && !is_removed {
+                    return false;
+                }
                 if !is_value_key(key) {
                     return is_listed(key, "type description sensitive namespace");
                 }
@@ -147,14 +190,12 @@ pub fn is_value_key(key: &str) -> bool {
     )
 }
 
-/// The key and the value of `key: value`, `"key": "value",` or `key = "value"`.
-fn member(text: &str) -> Option<(&str, &str)> {
-    let (key, rest) = match quoted(text) {
-        Some(key) => (key.inside, key.rest),
-        None => text.split_at(leading(text, is_name_byte).len()),
-    };
-    let value = rest.trim_start().strip_prefix([':', '='])?.trim_start();
-    Some((key, quoted(value).map_or(value.trim_end_matches(','), |value| value.inside)))
+/// The item of a list in YAML or JSON, if `text` holds no more.
+fn item(text: &str) -> Option<&str> {
+    match quoted(text) {
+        Some(item) => matches!(item.rest, "" | ",").then_some(item.inside),
+        None => (!text.contains(": ") && !text.ends_with(':')).then_some(text),
+    }
 }
 
 /// The name and the text of `<name>text</name>`.

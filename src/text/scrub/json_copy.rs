@@ -2,9 +2,11 @@
 //! still located by its own lines. It reads strings and brackets only, and so accepts any text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde_json::Value;
 
+use super::argument_list::ArgumentList;
 use super::line::LineScrubber;
 use super::members::Siblings;
 use super::names::SecretName;
@@ -14,6 +16,8 @@ use crate::text::escapes::unescape;
 
 /// Text that is not JSON is passed on in pieces of about this size.
 const MAX_BARE_BYTES: usize = 1 << 20;
+/// How far after a value its name is waited for.
+const MAX_HELD_BYTES: usize = 1 << 20;
 /// As deep as the JSON probe reads.
 const MAX_DEPTH: usize = 512;
 
@@ -25,15 +29,27 @@ struct Container {
     secret: Secret,
     key: String,
     siblings: Siblings,
-    /// In a list, what the last item said of the next.
-    argument: Secret,
+    arguments: ArgumentList,
+    /// Its strings that a later member could show to be secrets.
+    doubts: Vec<Doubt>,
     /// What the value that comes next is, once a colon has announced it.
     value_secret: Option<Secret>,
 }
 
+struct Doubt {
+    key: String,
+    text: String,
+    /// In all that has been copied.
+    place: Range<usize>,
+}
+
 pub struct JsonCopier<'a> {
     scrubber: &'a Scrubber,
+    /// What was handed over last, and then what is held back.
     copied: String,
+    /// Where those two start, in all that has been copied.
+    copied_start: usize,
+    held_start: usize,
     /// The string being read, from its opening quote; or the text since the last string or bracket.
     pending: String,
     in_string: bool,
@@ -49,6 +65,8 @@ impl<'a> JsonCopier<'a> {
         Self {
             scrubber,
             copied: String::new(),
+            copied_start: 0,
+            held_start: 0,
             pending: String::new(),
             in_string: false,
             is_escaped: false,
@@ -60,7 +78,8 @@ impl<'a> JsonCopier<'a> {
 
     /// What is complete once `chunk` has come. An empty `chunk` is the end.
     pub fn push(&mut self, chunk: &str) -> Redacted<&str> {
-        self.copied.clear();
+        self.copied.drain(..self.held_start - self.copied_start);
+        self.copied_start = self.held_start;
         let mut start = 0;
         for (at, byte) in chunk.bytes().enumerate() {
             if self.in_string {
@@ -85,7 +104,31 @@ impl<'a> JsonCopier<'a> {
         if chunk.is_empty() || (!self.in_string && self.pending.len() > MAX_BARE_BYTES) {
             self.end_bare();
         }
-        Redacted(&self.copied)
+        let end = self.copied_start + self.copied.len();
+        if self.first_doubt().is_some_and(|start| chunk.is_empty() || end - start > MAX_HELD_BYTES) {
+            (0..self.containers.len()).rev().for_each(|depth| self.settle(depth));
+        }
+        self.held_start = self.first_doubt().unwrap_or(self.copied_start + self.copied.len());
+        Redacted(&self.copied[..self.held_start - self.copied_start])
+    }
+
+    fn first_doubt(&self) -> Option<usize> {
+        self.containers.iter().find_map(|open| Some(open.doubts.first()?.place.start))
+    }
+
+    /// Masks those strings of an object that its later members have shown to be secrets. Those of the objects
+    /// inside it must have been settled, since masking moves what follows.
+    fn settle(&mut self, depth: usize) {
+        let open = &mut self.containers[depth];
+        while let Some(Doubt { key, text, place }) = open.doubts.pop() {
+            let secret = self.scrubber.member_secret(&key, open.secret, |key| open.siblings.get(key));
+            if secret.is_some()
+                && let Cow::Owned(masked) = self.scrubber.field(secret, &text)
+            {
+                let place = place.start - self.copied_start..place.end - self.copied_start;
+                self.copied.replace_range(place, &Value::from(masked).to_string());
+            }
+        }
     }
 
     fn expects_colon(&self, since: &str) -> bool {
@@ -93,9 +136,15 @@ impl<'a> JsonCopier<'a> {
     }
 
     fn secret(&self) -> Secret {
-        self.containers.last().and_then(|open| {
-            if open.is_object { open.value_secret.flatten() } else { open.secret.or(open.argument) }
-        })
+        self.containers
+            .last()
+            .and_then(|open| if open.is_object { open.value_secret.flatten() } else { open.secret })
+    }
+
+    /// What `item` is because of the items before it, if it is in a list.
+    fn argument(&mut self, item: &str) -> Secret {
+        let list = self.containers.last_mut().filter(|open| !open.is_object)?;
+        self.scrubber.argument_secret(&mut list.arguments, item)
     }
 
     fn mark(&mut self, byte: u8) {
@@ -108,7 +157,10 @@ impl<'a> JsonCopier<'a> {
             (b'{' | b'[', _) => {
                 self.containers.push(Container { is_object: byte == b'{', secret, ..Container::default() })
             }
-            (b'}' | b']', _) => drop(self.containers.pop()),
+            (b'}' | b']', Some(_)) => {
+                self.settle(self.containers.len() - 1);
+                self.containers.pop();
+            }
             (b':', Some(open)) => {
                 open.value_secret =
                     Some(self.scrubber.member_secret(&open.key, open.secret, |key| open.siblings.get(key)))
@@ -125,28 +177,40 @@ impl<'a> JsonCopier<'a> {
 
     fn end_string(&mut self, is_closed: bool) {
         self.in_string = false;
-        let inside = &self.pending[1..self.pending.len() - 1];
+        let string = std::mem::take(&mut self.pending);
+        let inside = &string[1..string.len() - 1];
         let text: Cow<'_, str> = if inside.contains('\\') { unescape(inside).into() } else { inside.into() };
-        match self.scrubber.field(self.secret(), &text) {
-            Cow::Borrowed(_) => self.copied += &self.pending,
+        let argument = self.argument(&text);
+        let start = self.copied_start + self.copied.len();
+        match self.scrubber.field(self.secret().or(argument), &text) {
+            Cow::Borrowed(_) => self.copied += &string,
             Cow::Owned(masked) if is_closed => self.copied += &Value::from(masked).to_string(),
             Cow::Owned(masked) => self.copied.extend(["\"", &masked.replace('\n', " "), "\n"]),
         }
         match self.containers.last_mut() {
-            Some(open) if !open.is_object => open.argument = self.scrubber.argument_secret(&text),
+            Some(open) if !open.is_object => {}
             Some(open) if open.value_secret.is_none() => text.as_ref().clone_into(&mut open.key),
-            Some(open) => open.siblings.note(&open.key, &text),
+            Some(open) => {
+                open.siblings.note(&open.key, &text);
+                if is_closed && self.scrubber.depends_on_siblings(&open.key) {
+                    let place = start..self.copied_start + self.copied.len();
+                    open.doubts.push(Doubt { key: open.key.clone(), text: text.into_owned(), place });
+                }
+            }
             None => {}
         }
+        self.pending = string;
         self.pending.clear();
     }
 
     fn end_bare(&mut self) {
+        let secret = if self.pending.trim().is_empty() { None } else { self.secret().or(self.argument("")) };
         let word = self.pending.trim();
         if let Some(open) = self.containers.last_mut().filter(|_| word == "true") {
             open.siblings.note(&open.key, word);
         }
-        let masked = crate::text::number::parse(word).and_then(|_| masked_number(self.secret()));
+        let masked =
+            secret.and_then(|_| crate::text::number::parse(word)).and_then(|_| masked_number(secret));
         match masked {
             Some(masked) => self.copied += &self.pending.replace(word, &Value::from(masked).to_string()),
             None if self.is_foreign_line => self.copied += self.foreign_lines.redact(&self.pending).as_str(),
@@ -163,7 +227,7 @@ mod tests {
 
     #[test]
     fn secrets_go_wherever_the_chunks_end_and_the_rest_stays() {
-        let text = "{ \"a\\\"\": \"x\",\n \"password\": [\"p1\", 1234], \"env\": {\"name\": \"API_TOKEN\", \"value\": \"t\"}}\nsecret=s3cr3t\n{\"token\":\"cut\n";
+        let text = "{ \"a\\\"\": \"x\",\n \"password\": [\"p1\", 1234], \"env\": {\"name\": \"API_TOKEN\", \"value\": \"t\"}}\n{\"value\": \"t\", \"a\": {\"value\": \"u\"}, \"name\": \"API_TOKEN\"}\nsecret=s3cr3t\n{\"token\":\"cut\n";
         let expected = text
             .replace("p1", "[REDACTED:password]")
             .replace("1234", "\"[REDACTED:password]\"")

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::finding::{Finding, MARKER_START, marker};
+use super::member_text;
 use super::redacted::Redacted;
 use super::scan::Scanner;
 use super::slices::{head, tail};
@@ -23,11 +24,22 @@ impl<'s> LineScrubber<'s> {
         Self { rules, scanner: Scanner::default(), findings: Vec::new() }
     }
 
+    /// Whether the lines after `line` could show that it holds a secret.
+    pub fn needs_later_lines(line: &str) -> bool {
+        member_text::in_doubt(line).is_some()
+    }
+
     /// Borrows `line` exactly when it holds no secret.
     pub fn redact<'t>(&mut self, line: &'t str) -> Redacted<Cow<'t, str>> {
+        self.redact_before(line, &[] as &[&str])
+    }
+
+    /// As [`Self::redact`], with the lines that will come next.
+    pub fn redact_before<'t>(&mut self, line: &'t str, later: &[impl AsRef<str>]) -> Redacted<Cow<'t, str>> {
         let Self { rules, scanner, findings } = self;
         findings.clear();
         scanner.scan(line.trim_end_matches('\r'), findings);
+        findings.extend(member_text::named_later(line, later));
         rules.find(line, findings);
         findings.retain(|found| {
             let (secret, name) = (&line[found.range.clone()], &line[found.name.clone()]);

@@ -3,16 +3,16 @@
 
 use super::finding::Finding;
 use super::following::Following;
+use super::member_text::{MAX_BYTES_APART, find_around, next_member};
 use super::members;
 use super::names::{Certainty, SecretKind, SecretName};
-use super::slices::{argument, head, quoted, tail};
+use super::slices::{argument, head, tail};
 use super::values::{self, Context};
 
-pub const KEYS: &[&str] = &["apiVersion", "kind", "data", "stringData", "sensitive", "SecureString", "kty"];
+pub const KEYS: &[&str] =
+    &["apiVersion", "kind", "data", "stringData", "sensitive", "after_sensitive", "SecureString", "kty"];
 /// Metadata may stand between an object's kind and its data.
 const MAX_LINES_APART: u64 = 200;
-/// And as many bytes, when the object is on one line.
-const MAX_BYTES_APART: usize = 4096;
 
 /// What is known of the object that is passing.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct Manifest {
     /// Of its keys. A `kind` elsewhere is that of something that it refers to.
     column: usize,
     line_number: u64,
+    /// The line and the column of a `SecretList`'s kind, while its items pass. They have no kind of their own.
+    list: Option<(u64, usize)>,
 }
 
 impl Manifest {
@@ -38,12 +40,21 @@ impl Manifest {
             KEYS.iter().find(|key| text.starts_with(**key) && !before.ends_with(char::is_alphanumeric))?;
         let declared = SecretName::new(SecretKind::Secret, Certainty::Declared);
         if *key == "SecureString" {
+            find_around(line, start, findings);
             return (before.ends_with(['"', ' ']) && text.len() <= "SecureString\",".len())
                 .then_some(Following::Value(declared));
         }
         let value = text[key.len()..].trim_start_matches(['"', '\\', '\'']).strip_prefix(':')?.trim_start();
         let is_near = line_number - self.line_number <= MAX_LINES_APART && self.column == start;
+        if *key == "kind" && argument(head(value, 16)).inside == "SecretList" {
+            self.list = Some((line_number, start));
+        } else if *key == "kind" {
+            self.list.take_if(|(line, column)| *line < line_number && start <= *column);
+        }
         match *key {
+            // An annotation may quote a whole object.
+            "apiVersion" | "kind"
+                if before.ends_with("\\\"") || before.ends_with(",\"") || before.ends_with("{\"") => {}
             "apiVersion" => {
                 // kubectl sorts the keys, and people write either of the two first.
                 let is_secret = self.is_secret.filter(|_| is_near && line_number == self.line_number + 1);
@@ -52,6 +63,7 @@ impl Manifest {
                     is_secret,
                     column: start,
                     line_number,
+                    list: self.list,
                 };
             }
             "kind" if is_near || argument(head(value, 16)).inside == "Secret" => {
@@ -59,37 +71,35 @@ impl Manifest {
                 *self = Self { is_secret, column: start, line_number, ..*self };
             }
             "kind" => {}
-            "sensitive" => return matches!(value, "true" | "true,").then_some(Following::Value(declared)),
-            "kty" => return web_key(line, before, text, findings),
+            "sensitive" if matches!(value, "true" | "true,") => return Some(Following::Value(declared)),
+            "sensitive" | "after_sensitive" => {
+                find_around(line, start, findings);
+            }
+            "kty" => {
+                let name = SecretName::new(SecretKind::Key, Certainty::Declared);
+                return (!find_around(line, start, findings)).then_some(Following::KeyParts(name));
+            }
             _ if value.is_empty() || value == "{" => {
-                let name = members::kubernetes_data(self.is_secret, self.is_core).filter(|_| is_near)?;
+                let name = members::kubernetes_data(self.is_secret, self.is_core)
+                    .filter(|_| is_near)
+                    .or(self.list.map(|_| declared))?;
                 let column = start - usize::from(before.ends_with('"'));
                 return Some(Following::Members { column, member_column: None, name });
             }
-            _ => find_on_one_line(line, before, value.strip_prefix('{')?, findings),
+            _ => {
+                let mut members = value.strip_prefix('{')?;
+                let name = self.list.map(|_| declared).or_else(|| data_on_one_line(before, members))?;
+                let values = std::iter::from_fn(|| next_member(&mut members)).map(|(_, value)| value);
+                let secrets = values.filter(|value| values::is_secret(value, name, Context::Literal));
+                findings.extend(secrets.map(|secret| Finding::of(line, secret, name.label())));
+            }
         }
         None
     }
 }
 
-/// Finds the private parts of the key whose type is between `before` and `after`.
-fn web_key(line: &str, before: &str, after: &str, findings: &mut Vec<Finding>) -> Option<Following> {
-    let name = SecretName::new(SecretKind::Key, Certainty::Declared);
-    let earlier = tail(before, MAX_BYTES_APART).rsplit('{').next()?;
-    let later = head(after, MAX_BYTES_APART).split('}').next()?;
-    for (key, value) in earlier.split(',').chain(later.split(',')).filter_map(|member| member.split_once(':'))
-    {
-        if members::is_private_number(key.trim_matches([' ', '"', '\'', '\\'])) {
-            findings.extend(
-                quoted(value.trim_start()).map(|value| Finding::of(line, value.inside, name.label())),
-            );
-        }
-    }
-    (later.len() == after.len()).then_some(Following::KeyParts(name))
-}
-
-/// As in the annotation that `kubectl apply` leaves.
-fn find_on_one_line(line: &str, before: &str, mut members: &str, findings: &mut Vec<Finding>) {
+/// What the `members` of the data are, in an object on one line such as the annotation that `kubectl apply` leaves.
+fn data_on_one_line(before: &str, members: &str) -> Option<SecretName> {
     let says = |text: &str, key: &str, value: &str| {
         text.match_indices(key).any(|(at, _)| {
             let rest = text[at + key.len()..].trim_start_matches(['"', '\\', '\'', ':', ' ']);
@@ -97,23 +107,11 @@ fn find_on_one_line(line: &str, before: &str, mut members: &str, findings: &mut 
         })
     };
     let before = tail(before, MAX_BYTES_APART);
-    let Some(version) = before.rfind("apiVersion") else { return };
+    let version = before.rfind("apiVersion")?;
     let rest = head(members, MAX_BYTES_APART);
     let own_end = rest.find("apiVersion").map_or(rest, |next| &rest[..next]);
     let own_start = &before[before.floor_char_boundary(version.saturating_sub(24))..];
     let is_secret = says(own_start, "kind", "Secret") || says(own_end, "kind", "Secret");
     let has_kind = [own_start, own_end].iter().any(|text| text.contains("kind"));
-    let Some(name) =
-        members::kubernetes_data(has_kind.then_some(is_secret), says(own_start, "apiVersion", "v1"))
-    else {
-        return;
-    };
-    while let Some(key) = quoted(members.trim_start_matches([' ', ',']))
-        && let Some(value) = quoted(key.rest.trim_start_matches([' ', ':']))
-    {
-        if values::is_secret(value.inside, name, Context::Literal) {
-            findings.push(Finding::of(line, value.inside, name.label()));
-        }
-        members = value.rest;
-    }
+    members::kubernetes_data(has_kind.then_some(is_secret), says(own_start, "apiVersion", "v1"))
 }

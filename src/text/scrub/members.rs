@@ -6,7 +6,17 @@ use super::slices::is_listed;
 /// Kubernetes, HAR and cloud APIs spell a variable as `{"name": …, "value": …}`.
 const LABEL_KEYS: [&str; 6] = ["name", "key", "Name", "Key", "ParameterKey", "OptionName"];
 /// The other members that [`judge`] asks for.
-const TELLING_KEYS: [&str; 7] = ["kind", "apiVersion", "type", "Type", "sensitive", "kty", "OutputKey"];
+const TELLING_KEYS: [&str; 9] = [
+    "kind",
+    "apiVersion",
+    "type",
+    "Type",
+    "sensitive",
+    "before_sensitive",
+    "after_sensitive",
+    "kty",
+    "OutputKey",
+];
 
 /// The members of an object that say what its later ones are, for a reader that sees each member once.
 #[derive(Debug, Default)]
@@ -48,7 +58,10 @@ pub fn judge(
     if is_value_key(key) {
         let label = LABEL_KEYS.iter().chain(&["OutputKey"]).find_map(|key| classify(&sibling(key)?));
         // Terraform's outputs, and AWS's parameters.
-        let is_declared = || says("sensitive", "true") || says("Type", "SecureString");
+        let is_declared = || {
+            ["sensitive", "before_sensitive", "after_sensitive"].iter().any(|flag| says(flag, "true"))
+                || says("Type", "SecureString")
+        };
         return label.or(parent).or_else(|| declared(SecretKind::Secret).filter(|_| is_declared()));
     }
     if let Some(group) = parent.filter(|parent| parent.covers_members) {
@@ -80,7 +93,9 @@ pub fn kubernetes_data(is_secret: Option<bool>, is_core: bool) -> Option<SecretN
 }
 
 fn is_value_key(key: &str) -> bool {
-    key.ends_with(['e', 'E']) && key.len() >= 5 && is_listed(key, "value ParameterValue OutputValue")
+    // The last three are those of Terraform's plans.
+    (key.ends_with(['e', 'E']) && key.len() >= 5 && is_listed(key, "value ParameterValue OutputValue"))
+        || matches!(key, "before" | "after" | "default")
 }
 
 fn is_data_key(key: &str) -> bool {

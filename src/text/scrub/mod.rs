@@ -14,6 +14,7 @@
 //! start-up. One pass over a line finds the few places at which any row could apply.
 
 mod addresses;
+mod argument_list;
 mod columns;
 mod commands;
 mod finding;
@@ -21,6 +22,7 @@ mod following;
 mod json_copy;
 mod line;
 mod manifests;
+mod member_text;
 mod members;
 mod names;
 mod private_keys;
@@ -29,6 +31,7 @@ mod sample;
 mod scan;
 mod scrubber;
 mod slices;
+mod sql_dump;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -38,10 +41,12 @@ mod triggers;
 mod user_rules;
 mod values;
 
+pub use self::argument_list::ArgumentList;
 pub use self::columns::SecretColumns;
 pub use self::finding::MARKER_START;
 pub use self::json_copy::JsonCopier;
 pub use self::line::LineScrubber;
+pub use self::member_text::LOOK_AHEAD_LINES;
 pub use self::members::Siblings;
 pub use self::names::SecretName;
 pub use self::redacted::{HoldsText, Redacted};

@@ -7,8 +7,9 @@ use super::following::Following;
 use super::manifests::Manifest;
 use super::private_keys::KeyBlock;
 use super::slices::range_in;
+use super::sql_dump::Dump;
 use super::syntax::{self, Reading, Site};
-use super::text_tables::Layout;
+use super::text_tables::{Layout, TextTable};
 use super::triggers::{self, Tables};
 use super::{addresses, commands, tokens};
 
@@ -19,6 +20,7 @@ pub struct Scanner {
     following: Option<Following>,
     manifest: Manifest,
     layout: Layout,
+    dump: Dump,
     line_number: u64,
 }
 
@@ -34,6 +36,9 @@ impl Scanner {
             self.following = None;
         }
         let has_noun = self.scan_keywords(line, findings);
+        if let Some((table, first)) = self.dump.read(line) {
+            self.read_rows(table, line, first, findings);
+        }
         if has_noun && !is_in_key && line.contains("PRIVATE KEY") {
             self.key_block.find(line, findings);
         }
@@ -62,6 +67,9 @@ impl Scanner {
             if tables.include(Tables::COMMANDS) {
                 findings
                     .extend(commands::password(line, at).map(|secret| Finding::of(line, secret, "password")));
+                if self.following.is_none() {
+                    self.following = Following::of_program(line);
+                }
             }
             if tables.include(Tables::MANIFESTS)
                 && let Some(following) = self.manifest.read(line, at, self.line_number, findings)
@@ -117,11 +125,16 @@ impl Scanner {
                 self.following = Some(following);
                 None
             }
-            Reading::Rows(mut table, first) => {
-                let goes_on = first.trim().is_empty() || table.read_row(line, first, findings);
-                self.following = goes_on.then_some(Following::Rows(table));
+            Reading::Rows(table, first) => {
+                self.read_rows(table, line, first, findings);
                 None
             }
         }
+    }
+
+    /// `first` is the slice of `line` that holds the table's first rows, if any.
+    fn read_rows(&mut self, mut table: TextTable, line: &str, first: &str, findings: &mut Vec<Finding>) {
+        let goes_on = first.trim().is_empty() || table.read_row(line, first, findings);
+        self.following = goes_on.then_some(Following::Rows(table));
     }
 }

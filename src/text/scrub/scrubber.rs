@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::argument_list::ArgumentList;
 use super::finding::marker;
 use super::line::LineScrubber;
 use super::names::{self, SecretName};
@@ -91,7 +92,9 @@ impl Scrubber {
         if !text.contains('\n') {
             return lines.redact(text).0;
         }
-        let scrubbed: Vec<Cow<'_, str>> = text.split('\n').map(|line| lines.redact(line).0).collect();
+        let all: Vec<&str> = text.split('\n').collect();
+        let scrubbed: Vec<Cow<'_, str>> =
+            (0..all.len()).map(|at| lines.redact_before(all[at], &all[at + 1..]).0).collect();
         let is_unchanged = scrubbed.iter().all(|line| matches!(line, Cow::Borrowed(_)));
         if is_unchanged { Cow::Borrowed(text) } else { Cow::Owned(scrubbed.join("\n")) }
     }
@@ -133,10 +136,10 @@ impl Scrubber {
             },
             Value::Number(_) => masked_number(secret),
             Value::Array(items) => {
-                let (mut masked, mut argument) = (false, None);
+                let (mut masked, mut list) = (false, ArgumentList::default());
                 for item in items {
+                    let argument = self.argument_secret(&mut list, item.as_str().unwrap_or_default());
                     masked |= self.json_under(secret.or(argument), item);
-                    argument = item.as_str().and_then(|flag| self.argument_secret(flag));
                 }
                 return masked;
             }
@@ -184,10 +187,10 @@ impl Scrubber {
         members::depends_on_siblings(key)
     }
 
-    /// What the item after `flag` is, in a list such as `["deploy", "--password", "VALUE"]`.
+    /// What `item` is as the next of `list`, such as the last of `["deploy", "--password", "VALUE"]`.
     #[inline]
-    pub fn argument_secret(&self, flag: &str) -> Option<SecretName> {
-        if flag.starts_with('-') && !flag.contains(['=', ' ']) { self.secret_name(flag) } else { None }
+    pub fn argument_secret(&self, list: &mut ArgumentList, item: &str) -> Option<SecretName> {
+        list.read(item, |flag| self.secret_name(flag))
     }
 
     /// An object's key without secrets. Its `position` keeps two masked keys apart.

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub const BLANKS: [char; 2] = [' ', '\t'];
+/// How SQL, YAML and shells write an apostrophe inside single quotes.
+const INNER_APOSTROPHES: [&str; 3] = ["''", r"'\''", r#"'"'"'"#];
 
 /// Where `part`, which is a slice of `line`, lies in it.
 pub fn range_in(line: &str, part: &str) -> Range<usize> {
@@ -77,12 +79,13 @@ pub fn quoted(text: &str) -> Option<Quoted<'_>> {
     let mut from = 0;
     while let Some(at) = memchr::memchr(quote, &body.as_bytes()[from..]).map(|offset| from + offset) {
         let backslashes = trailing(&body[..at], |byte| byte == b'\\').len();
-        // SQL and YAML write a quote inside a string twice.
-        let is_doubled = quote == b'\'' && at > 0 && body[at + 1..].starts_with('\'');
-        if backslashes % (2 * escapes + 2) == escapes && !is_doubled {
+        let inner = INNER_APOSTROPHES
+            .iter()
+            .find(|inner| body[at..].starts_with(**inner) && (at > 0 || inner.len() > 2));
+        if backslashes % (2 * escapes + 2) == escapes && inner.is_none() {
             return Some(Quoted { inside: &body[..at - escapes], rest: &body[at + 1..] });
         }
-        from = at + 1 + usize::from(is_doubled);
+        from = at + inner.map_or(1, |inner| inner.len());
     }
     Some(Quoted { inside: body, rest: &body[body.len()..] })
 }
@@ -137,6 +140,15 @@ pub fn without_margin(line: &str) -> &str {
         .filter(|marked| marked.starts_with(BLANKS))
         .unwrap_or(rest)
         .trim_start_matches(BLANKS)
+}
+
+/// As [`without_margin`], and without the dash of a YAML list. Tells whether there was one.
+pub fn without_dash(line: &str) -> (&str, bool) {
+    let text = without_margin(line).trim_end();
+    match text.strip_prefix("- ") {
+        Some(item) => (item.trim_start(), true),
+        None => (text, line[..range_in(line, text).start].ends_with("- ")),
+    }
 }
 
 /// What follows `12-`, `a.yaml-12-` or `a.yaml:12:`, if that is indented.

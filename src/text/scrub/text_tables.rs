@@ -11,6 +11,7 @@ pub enum Separator {
     Bar,
     Tab,
     Comma,
+    Semicolon,
     /// Two spaces or more, in columns that line up.
     Spaces,
     /// The `(…, …)` of an `INSERT`.
@@ -140,6 +141,7 @@ impl Separator {
             () if line.contains('\t') => Some(Self::Tab),
             () if line.contains("  ") => Some(Self::Spaces),
             () if line.contains(',') && !line.contains(", ") => Some(Self::Comma),
+            () if line.trim_end_matches(';').contains(';') && !line.contains("; ") => Some(Self::Semicolon),
             () => None,
         }
     }
@@ -154,11 +156,12 @@ impl Separator {
                 inner.split(BARS).map(str::trim).collect()
             }
             Self::Tab => line.split('\t').map(str::trim).collect(),
-            Self::Comma | Self::Tuple => {
+            Self::Comma | Self::Semicolon | Self::Tuple => {
+                let sign = if self == Self::Semicolon { ';' } else { ',' };
                 let mut in_quotes = false;
                 let is_separator = |c: char| {
                     in_quotes ^= c == '"';
-                    c == ',' && !in_quotes
+                    c == sign && !in_quotes
                 };
                 line.split(is_separator).map(str::trim).collect()
             }
@@ -207,7 +210,7 @@ fn is_rule(line: &str) -> bool {
 }
 
 /// The fields of a tuple whose `(` is gone, and what follows its `)`.
-fn sql_fields(tuple: &str) -> (Vec<&str>, &str) {
+pub fn sql_fields(tuple: &str) -> (Vec<&str>, &str) {
     let (mut fields, mut start, mut depth, mut in_string) = (Vec::new(), 0, 0, false);
     for (at, byte) in tuple.bytes().enumerate() {
         match byte {

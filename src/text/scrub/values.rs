@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::finding::MARKER_START;
-use super::names::{self, Certainty, SecretName};
+use super::names::{self, Certainty, SecretKind, SecretName};
 use super::sample::{Sample, sample};
 use super::slices::{after, is_listed, leading, starts_with_any_case};
 
@@ -128,6 +128,11 @@ pub fn is_secret(value: &str, name: SecretName, context: Context) -> bool {
                 && value.len() >= 12
                 && looks_generated(value)
         }
+        (Certainty::Possible, Context::Environment | Context::Setting)
+            if name.kind == SecretKind::Password =>
+        {
+            is_chosen_password(value) || looks_generated(value)
+        }
         (Certainty::Possible, _) => looks_generated(value),
         (Certainty::Everyday, Context::Text | Context::Setting) => {
             is_like_password(value) || looks_generated(value)
@@ -215,6 +220,13 @@ pub fn is_mixed(value: &str) -> bool {
 pub fn is_like_password(value: &str) -> bool {
     const MIN_BYTES: usize = 6;
     value.len() >= MIN_BYTES && is_mixed(value)
+}
+
+/// As people meet a site's rules: one word of eight or more, with a digit, that does not end in a letter.
+fn is_chosen_password(value: &str) -> bool {
+    const MIN_BYTES: usize = 8;
+    let is_word = value.len() >= MIN_BYTES && !value.contains([' ', '(', '[', '.', ':']);
+    is_word && is_mixed(value) && !value.ends_with(char::is_alphabetic)
 }
 
 fn has_digit_or_sign(value: &str) -> bool {

@@ -27,10 +27,10 @@ pub use self::child::{ARGUMENT, serve};
 use self::child::{Job, MAX_COUNTED};
 use super::bad_rows::BadRows;
 use super::layout::Layout;
+use super::matches::each_match;
 use super::node::{NotFinite, to_value};
 use super::outline;
 use super::request::Request;
-use super::select::{JsonRecord, Lookup};
 use crate::answer::{Answer, to_json};
 use crate::error::Result;
 use crate::probe::records::MaskedFields;
@@ -76,15 +76,9 @@ impl JqAnswer {
         let (mut bad_rows, mut masked) = (BadRows::default(), MaskedFields::default());
         let (outputs, totals) = child::run(&Job { filter: filter.to_owned(), budget, timeout }, |send| {
             let layout = Layout::for_request(source, request, scrubber)?;
-            let lookup = Lookup::new(&request.question, scrubber);
-            bad_rows =
-                layout.each_record(source, scrubber, request.filters(), &mut |node, secret, key| {
-                    let record = JsonRecord { node, secret, key, lookup: &lookup };
-                    if record.is_within(request.area) && request.question.accepts(&record, &mut masked) {
-                        send(&record.to_masked(NotFinite::Bare))?;
-                    }
-                    Ok(())
-                })?;
+            (bad_rows, masked) = each_match(source, &layout, request, scrubber, |record, _| {
+                send(&record.to_masked(NotFinite::Bare))
+            })?;
             Ok(())
         })?;
         Ok(Self {

@@ -11,7 +11,7 @@ use jaq_core::{Bind, Native};
 use super::runtime::{Call, Data, Function, Runtime, Step};
 use super::value::{Object, Text, Val, fault};
 
-/// The deadline ends a pattern that backtracks without end, so this is only a second line.
+/// The deadline ends a pattern that backtracks without end, so this is only a fallback.
 const MAX_BACKTRACKS: usize = 1_000_000_000;
 const MAX_CACHED: usize = 200;
 /// In jq these classes hold every script's letters and digits.

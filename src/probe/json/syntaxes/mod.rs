@@ -144,9 +144,9 @@ impl Syntax {
             Self::Xml => xml::read(text, scrubber),
         };
         let documents = documents.map_err(|Invalid { line, cause }| {
-            let lines = line.map(|line| format!("--lines {}-{}", line.saturating_sub(2).max(1), line + 1));
+            let hint = line.map(|line| super::reader::hint_to_see(line as u64));
             Error::user(format!("{name} is not valid {}: {cause}", self.name()))
-                .hint(format!("see it with `pctx log SRC {}`", lines.as_deref().unwrap_or("-q WORDS")))
+                .hint(hint.as_deref().unwrap_or("see it with `pctx log SRC -q WORDS`"))
         })?;
         Ok(documents.iter().map(|document| number::json_text(document) + "\n").collect())
     }

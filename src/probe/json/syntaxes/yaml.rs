@@ -29,7 +29,12 @@ pub fn read(text: &str) -> Result<Vec<Value>, Invalid> {
     check_depth(text)?;
     let text = text.replace(MARKER_START, MASK_STAND_IN);
     // The parser gives a scalar's type or its text, never both. So a first pass finds those that need their text.
-    let first = Pass::default();
+    let is_signed = |at: usize| {
+        text[..at].ends_with([' ', '\n', '[', ','])
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+    };
+    let has_plus_signs = memchr::memchr_iter(b'+', text.as_bytes()).any(is_signed);
+    let first = Pass { has_plus_signs, ..Pass::default() };
     let documents = first.documents(&text)?;
     let rewritten = first.found.into_inner();
     if rewritten.is_empty() {
@@ -43,8 +48,14 @@ fn check_depth(text: &str) -> Result<(), Invalid> {
     let mut open = 0_usize;
     for (at, byte) in text.bytes().enumerate() {
         match byte {
+            // No collection starts inside a word, as the bracket of a colour code does.
+            b'[' | b'{' if at > 0 && text.as_bytes()[at - 1].is_ascii_alphanumeric() => {}
             b'[' | b'{' if open == MAX_OPEN_BRACKETS => {
-                return Err(Invalid::at_byte(text, at, "it nests too deep"));
+                return Err(Invalid::at_byte(
+                    text,
+                    at,
+                    &format!("it nests too deep: over {MAX_OPEN_BRACKETS} brackets are open"),
+                ));
             }
             b'[' | b'{' => open += 1,
             b']' | b'}' => open = open.saturating_sub(1),
@@ -61,6 +72,7 @@ struct Pass {
     as_written: HashSet<usize>,
     /// The numbers whose text may say more than their value.
     found: RefCell<HashSet<usize>>,
+    has_plus_signs: bool,
     nodes: Cell<usize>,
     bytes: Cell<usize>,
 }
@@ -132,9 +144,9 @@ impl<'de> de::Visitor<'de> for &Pass {
         Ok(value.into())
     }
 
-    /// A long one may be a telephone number that has lost its plus sign.
+    /// It may be a telephone number that has lost its plus sign.
     fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(if value < 10_000_000 { value.into() } else { self.needs_its_text() })
+        Ok(if self.has_plus_signs { self.needs_its_text() } else { value.into() })
     }
 
     fn visit_i128<E>(self, _: i128) -> Result<Value, E> {

@@ -190,8 +190,18 @@ pub fn prose<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     looks_secret.then(|| site.judge(value, Context::Text))
 }
 
-/// redis-cli numbers a name and its value as two items.
+/// Two strings in a row, as Redis's monitor and its CSV have a name and its value.
+pub fn quoted_pair<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
+    let next = site.after.strip_prefix('"')?.strip_prefix([' ', ','])?;
+    let value = quoted(next).filter(|_| site.before.ends_with('"') && site.secret.is_likely())?.inside;
+    values::looks_generated(value).then(|| site.judge(value, Context::Text))
+}
+
+/// redis-cli numbers a name and its value as two items, and in a pipe gives each a bare line.
 pub fn numbered_item<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
+    if matches!(site.line, "requirepass" | "masterauth") {
+        return Some(Reading::Below(Following::Argument(site.secret)));
+    }
     let number: u32 = site.before.trim_start().strip_suffix(") \"")?.parse().ok()?;
     (number % 2 == 1 && site.after == "\"").then_some(Reading::Below(Following::Argument(site.secret)))
 }

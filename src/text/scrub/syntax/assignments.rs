@@ -1,7 +1,7 @@
 //! A name, a sign and a value on one line. In the lists here, spaces separate the words.
 
 use super::code;
-use super::site::{Reading, Site};
+use super::site::{Reading, Site, starts_parameter};
 use crate::text::scrub::names::{Certainty, SecretKind};
 use crate::text::scrub::slices::{
     QUOTES, Quoted, after, first_word, is_listed, is_name_byte, last_word, leading, open_quote, quoted,
@@ -97,8 +97,7 @@ pub fn query<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     let value = leading(rest, |byte| !byte.is_ascii_whitespace() && !b"&\"'`\\<>".contains(&byte));
     let next = after(rest, value).strip_prefix('&').map(|next| after(next, leading(next, is_name_byte)));
     let precedes_parameter = !site.is_upper_case() && next.is_some_and(|next| next.starts_with('='));
-    let is_parameter =
-        site.before.ends_with(['?', '&']) || site.before.ends_with("&amp;") || precedes_parameter;
+    let is_parameter = starts_parameter(site.before) || precedes_parameter;
     // `key` and `sig` are secrets only by their looks.
     let context = if site.secret.certainty < Certainty::Sure && site.name != "token" {
         Context::Text

@@ -3,11 +3,16 @@
 use super::site::{Reading, Site};
 use super::{arguments, assignments};
 use crate::text::scrub::following::{Following, is_value_key};
+use crate::text::scrub::member_text::next_member;
+use crate::text::scrub::names::{self, Certainty};
 use crate::text::scrub::slices::{after, is_listed, is_name_byte, leading, trailing};
-use crate::text::scrub::values::Context;
+use crate::text::scrub::values::{self, Context};
 
 /// Keys whose value is a name. Spaces separate them.
 const LABEL_KEYS: &str = "name key ParameterKey OptionName variable output --name --key";
+/// The brackets of a tag: as they are, and as JSON and HTML may escape them.
+const BRACKETS: [(&str, &str); 4] =
+    [("<", ">"), ("\\u003c", "\\u003e"), ("\\u003C", "\\u003E"), ("&lt;", "&gt;")];
 
 pub fn label<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     // A parameter's name may be a path.
@@ -55,6 +60,15 @@ pub fn wrapped<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     assignments::string(&site.moved_to(value_key(members)?))
 }
 
+/// A group of secrets, such as `"passwords": {"bob": "VALUE"}`.
+pub fn group<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
+    let mut rest = site.assignment?.rest.strip_prefix('{').filter(|_| site.secret.covers_members)?;
+    let name = site.secret.at_most(Certainty::Possible);
+    let members = std::iter::from_fn(|| next_member(&mut rest)).filter(|(key, _)| !names::is_fact(key));
+    let strings = members.map(|(_, value)| value);
+    Some(Reading::Several(strings.filter(|it| values::is_secret(it, name, Context::Literal)).collect()))
+}
+
 /// The first key in `text` that holds a value, unless another label comes before it.
 fn value_key(text: &str) -> Option<&str> {
     for word in text.split(|c: char| !c.is_ascii() || !is_name_byte(c as u8)) {
@@ -79,10 +93,11 @@ pub fn element<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
         .before
         .strip_suffix(':')
         .map_or(site.before, |prefixed| prefixed.trim_end_matches(char::is_alphanumeric));
-    if !opening.ends_with('<') || !site.after.starts_with(['>', ' ']) {
+    let (open, close) = BRACKETS.into_iter().find(|(open, _)| opening.ends_with(open))?;
+    if !site.after.starts_with(close) && !site.after.starts_with(' ') {
         return None;
     }
-    let (attributes, text) = site.after.split_once('>')?;
+    let (attributes, text) = site.after.split_once(close)?;
     if let Some(key) = value_key(attributes) {
         return assignments::string(&site.moved_to(key));
     }
@@ -92,8 +107,8 @@ pub fn element<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     let value = match text.strip_prefix("<![CDATA[") {
         Some(data) => data.split("]]>").next()?,
         None => {
-            let value = leading(text, |byte| byte != b'<');
-            let is_closed = after(text, value).starts_with("</") || site.is_cut_off(value);
+            let (value, next) = text.split_once(open).unwrap_or((text, ""));
+            let is_closed = next.trim_start_matches('\\').starts_with('/') || site.is_cut_off(value);
             Some(value).filter(|_| is_closed)?
         }
     };

@@ -35,6 +35,8 @@ pub fn indented<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
         "" | "[" | "(" => Following::Items { column, name },
         // Terraform's outputs have a `value`.
         "{" if !name.covers_members => Following::Value(name),
+        "{" => Following::Items { column, name },
+        _ if site.name == "Private-Key" && rest.starts_with('(') => Following::KeyBytes(name),
         _ => return None,
     };
     Some(Reading::Below(following))
@@ -79,7 +81,7 @@ pub fn table<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
         // A help text's second column is a sentence, and a Go structure's is a type.
         () if value.contains(' ')
             || value.starts_with(['[', '*'])
-            || (separator == Separator::Comma && !is_pair) =>
+            || (matches!(separator, Separator::Comma | Separator::Semicolon) && !is_pair) =>
         {
             return None;
         }

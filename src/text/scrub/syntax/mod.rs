@@ -36,6 +36,7 @@ pub const SYNTAXES: &[Syntax] = &[
     syntax(layouts::heredoc, "password = <<EOT\n«abc»\nEOT", "password_policy = <<EOT\nlong\nEOT"),
     syntax(layouts::indented, "password: |\n  «abc»\nuser: me", "password:\n  type: string"),
     syntax(labels::element, "<password><![CDATA[«abc»]]></password>", "login <user> <password> logs in"),
+    syntax(labels::group, r#""passwords":{"bob":"«Vq7mZt4pLx9w»"}"#, r#""secrets":{"db_id":"Vq7mZt4pLx9w"}"#),
     syntax(arguments::login_pair, "get(url, auth=('me', '«hunter2»'))", "auth = ('basic', 'digest')"),
     syntax(assignments::header, "-H 'authorization: Basic «dTpw»' x", "Authorization: header is missing"),
     syntax(assignments::connection_string, "Server=a;PWD=«{a;b}»;Db=b", "Server=a;PWD=;Db=b"),
@@ -64,6 +65,11 @@ pub const SYNTAXES: &[Syntax] = &[
         "--password PASSWORD  the --token flag is required",
     ),
     syntax(arguments::call, "define('DB_PASSWORD', '«abc»');", "fields = ('password', 'email')"),
+    syntax(
+        arguments::quoted_pair,
+        r#""hset" "me" "password" "«Vq7mZt4pLx9w»""#,
+        r#"["password","address1"]"#,
+    ),
     syntax(arguments::numbered_item, "1) \"password\"\n2) \"«abc»\"", "2) \"password\"\n3) \"name\""),
     syntax(
         layouts::sql_columns,

@@ -12,6 +12,8 @@ use crate::text::scrub::values::{self, Context};
 
 /// How much of a line a syntax sees on each side of the name.
 const WINDOW_BYTES: usize = 1024;
+/// As Go writes `<`, after a backslash.
+const UNICODE_ESCAPE: &str = "u003c";
 
 #[derive(Clone, Copy)]
 pub struct Site<'l> {
@@ -51,6 +53,11 @@ pub fn name_around(line: &str, at: usize) -> Range<usize> {
     // The letter of an escape, such as `\n`, is not part of it.
     if start < at && line[..start].ends_with('\\') && line[start..].starts_with(['n', 'r', 't']) {
         start += 1;
+    } else if start + UNICODE_ESCAPE.len() <= at
+        && line[..start].ends_with('\\')
+        && line[start..].starts_with("u00")
+    {
+        start += UNICODE_ESCAPE.len();
     }
     start..at + leading(head(&line[at..], MAX_NAME_BYTES), is_name_byte).trim_end_matches(['.', '-']).len()
 }
@@ -165,8 +172,13 @@ impl<'l> Assignment<'l> {
     }
 }
 
+/// Whether a parameter of a URL starts after `before`.
+pub fn starts_parameter(before: &str) -> bool {
+    ["?", "&", "&amp;", "\\u0026"].iter().any(|sign| before.ends_with(sign))
+}
+
 fn classify(line: &str, before: &str, name: &str) -> Option<SecretName> {
-    if before.ends_with(['?', '&']) && is_listed(name, "key sig signature x-amz-signature x-goog-signature") {
+    if starts_parameter(before) && is_listed(name, "key sig signature x-amz-signature x-goog-signature") {
         return Some(SecretName::new(SecretKind::Token, Certainty::Everyday));
     }
     // rclone's and others' INI files.

@@ -1,0 +1,39 @@
+//! What the children of a container are, when it is too large to be parsed at once.
+
+use super::node::Secret;
+use super::reader::Reader;
+use crate::error::Result;
+use crate::text::scrub::{ArgumentList, Scrubber, Siblings};
+
+/// So much text after a member is searched for others that say what it is.
+const LOOK_AHEAD_BYTES: usize = 4096;
+
+pub struct Children<'a> {
+    scrubber: &'a Scrubber,
+    /// What the container is.
+    secret: Secret,
+    siblings: Siblings,
+    arguments: ArgumentList,
+}
+
+impl<'a> Children<'a> {
+    pub fn new(secret: Secret, scrubber: &'a Scrubber) -> Self {
+        Self { scrubber, secret, siblings: Siblings::default(), arguments: ArgumentList::default() }
+    }
+
+    /// What the child that `reader` stands at is. It must be asked of every child, in order.
+    #[inline]
+    pub fn secret_of_next(&mut self, reader: &mut Reader<'_>, key: Option<&str>) -> Result<Secret> {
+        let Some(key) = key else {
+            let item = if reader.peek()? == Some(b'"') { reader.peek_scalar()? } else { "".into() };
+            return Ok(self.secret.or(self.scrubber.argument_secret(&mut self.arguments, &item)));
+        };
+        if Siblings::wants(key) && !reader.is_at_container()? {
+            self.siblings.note(key, &reader.peek_scalar()?);
+        }
+        if self.scrubber.depends_on_siblings(key) {
+            self.siblings.note_later(reader.ahead(LOOK_AHEAD_BYTES)?);
+        }
+        Ok(self.scrubber.member_secret(key, self.secret, |key| self.siblings.get(key)))
+    }
+}
