@@ -92,10 +92,20 @@ pub fn run(args: BatchArgs, options: &Options) -> Result<Output> {
     output
         .warnings
         .extend(settings.policy.problems.into_iter().filter(|it| !env.config.warnings.contains(it)));
+    output.warnings.extend(args.doubt_about_query());
     Ok(output)
 }
 
 impl BatchArgs {
+    /// In `pctx batch pytest -q a_test.py` the flag is ours, and the whole suite has run.
+    fn doubt_about_query(&self) -> Option<String> {
+        let ([program], [query]) = (&self.words[..], &self.query[..]) else { return None };
+        (!program.contains(char::is_whitespace) && Path::new(query).exists()).then(|| {
+            let hint = quoted_form(&[program.clone(), "-q".to_owned(), query.clone()]);
+            format!("`{program}` ran with no arguments, and -q searched its output; to pass it on, {hint}")
+        })
+    }
+
     fn steps(&self, variables: Variables) -> Result<Vec<Step>> {
         if let Some(plan) = &self.plan {
             return batch::read_plan(plan, variables);

@@ -5,7 +5,7 @@ pub fn is_json(line: &str) -> bool {
 }
 
 pub fn message(line: &str) -> Option<&str> {
-    find(line, &["msg", "message", "event", "@m", "log", "MESSAGE"])
+    find(line, &["msg", "message", "event", "@m", "@message", "log", "MESSAGE"])
 }
 
 pub fn time(line: &str) -> Option<&str> {

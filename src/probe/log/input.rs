@@ -28,7 +28,7 @@ pub trait Log {
 
     fn scrubber(&self) -> &Scrubber;
 
-    /// Whether a further pass would be felt.
+    /// Whether a further pass would take noticeably long.
     fn is_large(&self) -> bool {
         false
     }

@@ -7,6 +7,7 @@ use crate::text::letters;
 
 /// A level further into a plain line than this is part of its message.
 const MAX_HEAD_BYTES: usize = 100;
+const MAX_LABEL_BYTES: usize = "fail:".len();
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -59,15 +60,31 @@ impl Level {
     /// As [`Self::of`], when what its words say is known.
     pub fn given(message: &str, by_words: Option<Self>) -> Option<Self> {
         if fields::is_json(message) {
-            let value = fields::find(message, &["level", "severity", "lvl", "levelname", "log.level", "@l"]);
+            let value = fields::find(
+                message,
+                &["level", "severity", "lvl", "levelname", "log.level", "@l", "@level"],
+            );
             let named = value.and_then(|value| Self::from_name(value).or_else(|| Self::from_number(value)));
             return named.or_else(|| Self::of_http_status(fields::find(message, &["status", "statusCode"])?));
         }
-        Self::of_glog(message).or_else(|| Self::of_logcat(message)).or(by_words).or_else(|| {
-            let quote = memchr::memchr_iter(b'"', message.as_bytes()).nth(1)?;
-            let is_request = message[..quote].rsplit(' ').next()?.starts_with("HTTP/");
-            Self::of_http_status(message[quote..].split(' ').nth(1).filter(|_| is_request)?)
-        })
+        let by_label = || Self::of_label(message.get(..MAX_LABEL_BYTES)?);
+        Self::of_glog(message).or_else(|| Self::of_logcat(message)).or_else(by_label).or(by_words).or_else(
+            || {
+                let quote = memchr::memchr_iter(b'"', message.as_bytes()).nth(1)?;
+                let is_request = message[..quote].rsplit(' ').next()?.starts_with("HTTP/");
+                Self::of_http_status(message[quote..].split(' ').nth(1).filter(|_| is_request)?)
+            },
+        )
+    }
+
+    /// .NET's and PostgreSQL's, which are ordinary words but for their colons.
+    fn of_label(word: &str) -> Option<Self> {
+        match word {
+            "fail:" => Some(Self::Error),
+            "trce:" => Some(Self::Trace),
+            "LOG:" => Some(Self::Info),
+            _ => None,
+        }
     }
 
     /// As pino and Bunyan number them.
@@ -147,9 +164,11 @@ impl Column {
         let (mut lines, mut levels) = (0, [0; MAX_COLUMNS]);
         for line in entries.take(SAMPLE_LINES) {
             lines += 1;
-            // These formats state their level by a letter, and any word is part of the message.
+            // These formats state their level by a letter or a field, and any word is part of the message.
             let message = &line[stamp::length(line)..];
-            if Level::of_logcat(message).or_else(|| Level::of_glog(message)).is_some() {
+            if Level::of_logcat(message).or_else(|| Level::of_glog(message)).is_some()
+                || fields::is_json(message)
+            {
                 continue;
             }
             let words = line[stamp::runner_length(line)..].split_ascii_whitespace();
@@ -169,6 +188,7 @@ impl Column {
 
     fn level_in(word: &str) -> Option<Level> {
         Level::from_name(word.trim_matches(|c: char| c.is_ascii_punctuation()))
+            .or_else(|| Level::of_label(word))
     }
 }
 

@@ -105,8 +105,11 @@ impl Analyser {
         for (name, value) in fields::all(line).filter(|(_, value)| value.as_ptr() != message.as_ptr()) {
             if value.len() <= MAX_RESULT_BYTES && template::ends_in_result_word(name.as_bytes()) {
                 self.shape.extend([" ", name, "=", value].iter().flat_map(|part| part.bytes()));
-            } else if !["_ms", "Ms", "ime", "uration", "atency"].iter().any(|end| name.ends_with(end)) {
+            } else if !name.ends_with("ime") {
                 values.push(value.as_bytes());
+                if ["_ms", "Ms", "uration", "atency"].iter().any(|end| name.ends_with(end)) {
+                    values.make_last_a_duration(value.as_bytes(), 0);
+                }
             }
         }
     }

@@ -39,8 +39,11 @@ fn own_length(line: &str) -> usize {
     // A date, a space and a time make two words.
     for _ in 0..2 {
         let word = &bytes[end..end + bytes[end..].iter().take_while(is_in_time).count()];
+        let half = half_of_day_length(&bytes[end + word.len()..]);
+        let has_clock = clock_position(&bytes[end..end + word.len() + half]).is_some();
         end += word.len();
-        if clock_position(word).is_some() {
+        if has_clock {
+            end += half;
             if is_bracketed && bytes.get(end) != Some(&b']') {
                 return 0;
             }
@@ -84,7 +87,20 @@ pub fn time(line: &str) -> Option<&str> {
             }
         }
     }
-    Some(&line[start..line[clock..].find(edges).map_or(line.len(), |at| clock + at)])
+    let end = line[clock..].find(edges).map_or(line.len(), |at| clock + at);
+    Some(&line[start..end + half_of_day_length(&line.as_bytes()[end..])])
+}
+
+/// The length of the ` AM` or ` PM` that `bytes` start with, or 0.
+fn half_of_day_length(bytes: &[u8]) -> usize {
+    match bytes {
+        [b' ', b'A' | b'P', b'M', rest @ ..] | [b' ', b'a' | b'p', b'm', rest @ ..]
+            if !rest.first().is_some_and(u8::is_ascii_alphanumeric) =>
+        {
+            3
+        }
+        _ => 0,
+    }
 }
 
 /// `time` for people: seconds or milliseconds since 1970 become a date.
@@ -95,11 +111,18 @@ pub fn readable(time: &str) -> String {
     instant.map_or_else(|| time.to_owned(), |instant| instant.to_string())
 }
 
-/// Where the first `12:34:56` starts.
+/// Where the first `12:34:56` or `2:34:56 PM` starts.
 pub fn clock_position(bytes: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(b':', bytes).filter_map(|colon| colon.checked_sub(2)).find(|start| {
+    memchr::memchr_iter(b':', bytes).find_map(|colon| {
+        let [_, b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'9', b'0'..=b'9', rest @ ..] = &bytes[colon..] else {
+            return None;
+        };
         // Apache joins the year to the clock with a colon.
-        !bytes[..*start].last().is_some_and(u8::is_ascii_digit) && matches!(bytes[*start..], [a, b, b':', c, d, b':', e, f, ..] if [a, b, c, d, e, f].iter().all(u8::is_ascii_digit))
+        match bytes[..colon].iter().rev().take(3).take_while(|byte| byte.is_ascii_digit()).count() {
+            2 => Some(colon - 2),
+            1 if half_of_day_length(rest) > 0 => Some(colon - 1),
+            _ => None,
+        }
     })
 }
 
@@ -109,9 +132,14 @@ mod tests {
 
     #[test]
     fn common_stamps_come_off() {
-        for stamp in
-            ["2026-01-02T03:04:05Z ", "[2026-01-02 03:04:05,678] ", "Jan  2 03:04:05 ", "[03:04:05] ", ""]
-        {
+        for stamp in [
+            "2026-01-02T03:04:05Z ",
+            "[2026-01-02 03:04:05,678] ",
+            "Jan  2 03:04:05 ",
+            "[03:04:05] ",
+            "1/2/2026 3:04:05 PM ",
+            "",
+        ] {
             let line = format!("{stamp}12 apples");
             assert_eq!(&line[length(&line)..], "12 apples");
         }

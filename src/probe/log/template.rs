@@ -31,6 +31,19 @@ const RESULT_WORDS: &[&str] = &[
     "returned",
     "response",
 ];
+const COMPARISONS: &[&str] = &[
+    "assert ",
+    "AssertionError",
+    "xpected ",
+    "xpected:",
+    "want ",
+    "want:",
+    "Received:",
+    "left:",
+    "right:",
+    " == ",
+    " != ",
+];
 const TIME_UNITS: &[&str] = &[
     "s",
     "ms",
@@ -55,7 +68,7 @@ pub fn write_shape(message: &str, shape: &mut Vec<u8>) -> Values {
     shape.clear();
     let mut values = Values::default();
     let message = &message.as_bytes()[..message.floor_char_boundary(MAX_BYTES)];
-    let mut done = 0;
+    let (mut done, mut value_start) = (0, 0);
     while let Some(digit) = first_digit(&message[done..]).map(|at| done + at) {
         let start =
             digit - message[done..digit].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
@@ -71,14 +84,13 @@ pub fn write_shape(message: &str, shape: &mut Vec<u8>) -> Values {
         }
         shape.push(if word == b"0" { ZERO } else { b'#' });
         if is_joined {
-            values.extend_last(word)
+            values.extend_last(word);
         } else {
-            values.push(word)
+            values.push(word);
+            value_start = start;
         }
-        if matches!(word, [.., b'0'..=b'9', b's'] | [.., b'0'..=b'9', b'm' | b'u' | b'n', b's'])
-            || after.starts_with(b" ms")
-        {
-            values.forget_last();
+        if let Some(unit) = unit_digits(word, after) {
+            values.make_last_a_duration(&message[value_start..end], unit);
         }
     }
     shape.extend_from_slice(&message[done..]);
@@ -89,6 +101,17 @@ pub fn write_shape(message: &str, shape: &mut Vec<u8>) -> Values {
         }
     }
     values
+}
+
+/// If `word` ends a duration, how many more digits that would have in milliseconds.
+fn unit_digits(word: &[u8], after: &[u8]) -> Option<isize> {
+    match word {
+        [.., b'0'..=b'9', b's'] => Some(3),
+        [.., b'0'..=b'9', b'm', b's'] => Some(0),
+        [.., b'0'..=b'9', b'u', b's'] => Some(-3),
+        [.., b'0'..=b'9', b'n', b's'] => Some(-6),
+        _ => after.starts_with(b" ms").then_some(0),
+    }
 }
 
 /// Whether a short `word` is an exit status, an HTTP status or their like.
@@ -185,6 +208,8 @@ pub fn identity(message: &str) -> u64 {
         ["ssert", "xpected", "got", "want", "eceived", "ctual", "left:", "right:", " == ", " != "]
             .iter()
             .any(|word| message.contains(word));
+    // A duration or a date is a value where it is plainly compared, but not in a test's closing `(3 ms)`.
+    let compares_measures = is_compared && COMPARISONS.iter().any(|word| message.contains(word));
     let mut kept = String::new();
     let mut rest = message.trim().trim_matches('=');
     while let Some(digit) = rest.find(|c: char| c.is_ascii_digit()) {
@@ -196,8 +221,10 @@ pub fn identity(message: &str) -> u64 {
         let word = rest[start..digit + length].trim_end_matches(['.', ':', '-']);
         kept += &rest[..start];
         rest = &rest[start + word.len()..];
-        let is_volatile =
-            is_measure(word, rest) || is_position(&kept, word, rest) || is_id(&kept, word, is_compared);
+        let is_result = compares_measures && !kept.ends_with(['(', '[']);
+        let is_volatile = (is_measure(word, rest) && !is_result)
+            || is_position(&kept, word, rest)
+            || is_id(&kept, word, is_compared);
         kept += if is_volatile { "#" } else { word };
     }
     kept += rest;
@@ -274,6 +301,7 @@ mod tests {
     #[test]
     fn a_failure_keeps_its_identity_when_it_moves_or_slows() {
         assert_eq!(identity("a.c:3:1: error: no `x` (12 ms)"), identity("a.c:14:9: error: no `x` (7 ms)"));
+        assert_eq!(identity("✕ is as expected (12 ms)"), identity("✕ is as expected (7 ms)"));
         assert_ne!(identity("FAIL case_1"), identity("FAIL case_2"));
     }
 
@@ -285,6 +313,8 @@ mod tests {
             ("using numpy 1.26.4", "using numpy 2.0.0"),
             ("git 1:2.39.5", "git 1:3.39.5"),
             ("GET /a -> 200", "GET /a -> 500"),
+            ("a_test.go:3: Backoff() = 5s, want 3s", "a_test.go:3: Backoff() = 9s, want 3s"),
+            ("E  assert '2026-01-01' == '2026-01-03'", "E  assert '2026-01-02' == '2026-01-03'"),
             ("expected 123456789", "expected 123456780"),
         ] {
             assert_ne!(identity(earlier), identity(later), "{earlier}");

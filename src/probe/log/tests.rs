@@ -379,3 +379,39 @@ fn a_level_s_letter_outranks_a_word_that_every_message_has() {
         ["I", "I", "E", "I"].map(|level| format!("03-17 16:13:38.811 1702 2395 {level} Tag: boom error\n"));
     shows(&select(&log.concat(), None, Some("error"), None, None), "1 match");
 }
+
+#[test]
+fn a_level_is_not_taken_from_a_word_that_every_message_has() {
+    let layouts: [&dyn Fn(bool) -> String; 3] = [
+        &|is_bad| format!("{}: App.Db[0]\n      no error", if is_bad { "fail" } else { "info" }),
+        &|is_bad| {
+            format!(
+                "2026-03-01 10:00:00 UTC [7] {}:  select error from jobs",
+                if is_bad { "ERROR" } else { "LOG" }
+            )
+        },
+        &|is_bad| format!(r#"{{"level": {}, "msg": "no error"}}"#, if is_bad { 50 } else { 30 }),
+    ];
+    for layout in layouts {
+        let log: String = (0..400).map(|n| layout(n == 150) + "\n").collect();
+        let text = select(&log, None, Some("error"), None, None);
+        shows(&text, layout(true).lines().next().unwrap());
+        assert!(!text.contains(layout(false).lines().next().unwrap()), "{text}");
+    }
+}
+
+#[test]
+fn a_value_far_from_the_others_is_not_folded_away() {
+    let log = |value: &dyn Fn(usize) -> String| -> String {
+        (0..400).map(|n| format!("2026-03-01T10:00:00Z INFO backup {}\n", value(n))).collect()
+    };
+    shows(
+        &digest(&log(&|n| format!("wrote {} bytes", if n == 150 { 0 } else { 4000 + n * 7 }))),
+        "wrote 0 bytes",
+    );
+    for (odd, is_shown) in [("30000ms", true), ("30.5s", true), ("1200ms", false)] {
+        let text =
+            digest(&log(&|n| if n == 150 { format!("took {odd}") } else { format!("took {}ms", 5 + n) }));
+        assert_eq!(text.contains(odd), is_shown, "{text}");
+    }
+}

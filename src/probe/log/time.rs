@@ -50,7 +50,13 @@ impl Time {
     /// Also gives the milliseconds of the clock's last unit.
     fn of_parts(date: &str, clock: &str) -> Option<(Self, i64)> {
         let mut time = Self::of_date(date)?;
+        let (clock, noon) = match clock.split_at_checked(clock.len().saturating_sub(2)) {
+            Some((clock, "AM" | "am")) => (clock, Some(0)),
+            Some((clock, "PM" | "pm")) => (clock, Some(12)),
+            _ => (clock, None),
+        };
         let (hour, rest) = number(clock)?;
+        let hour = noon.map_or(hour, |noon| hour % 12 + noon);
         let (minute, mut rest) = number(rest.strip_prefix(':')?)?;
         let (mut second, mut unit) = (0, 60_000);
         if let Some((seconds, after)) = rest.strip_prefix(':').and_then(number) {
@@ -193,11 +199,14 @@ mod tests {
             ("02/Jan/2026:18:05:04", "2026-01-02 18:05"),
             ("Jan  2 18:05:04", "2026-01-02T18:05:04"),
             ("01-02 18:05:04.811", "Jan 2"),
+            ("2026-01-02 06:05:04 PM", "18:05"),
+            ("1/2/2026 12:05:04 AM", "2026-01-02 0:05"),
+            ("1/2/2026 6:05:04 PM", "6:05 pm"),
             ("1767323045", "2026-01-02 3:04"),
         ] {
             let (time, (first, last)) = (Time::of_stamp(stamp).unwrap(), Time::period(period).unwrap());
             assert!(time.compare(first).is_ge() && time.compare(last).is_le(), "{stamp} in {period}");
         }
-        assert!(["yesterday", "25:00", "7", "", "6:05 pm"].iter().all(|text| Time::period(text).is_none()));
+        assert!(["yesterday", "25:00", "7", ""].iter().all(|text| Time::period(text).is_none()));
     }
 }

@@ -2,11 +2,9 @@
 //!
 //! Lines of one template differ in their values. Those that take many values, as times, ids and counters do, may
 //! vary within a fold. Those that take a few, or nearly always the same, split it. So does a number that is
-//! longer than nearly all the others.
+//! longer than nearly all the others, or far shorter, and a duration that is ten times the rest.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::FixedState;
+use super::template::hash;
 
 const MAX_VALUES: usize = 16;
 /// A position with more values than this has "others".
@@ -19,8 +17,9 @@ const MAX_COMBINATIONS: usize = 96;
 const LINES_PER_VALUE: u32 = 4;
 /// A value is odd in at most one of this many lines.
 const ODD_ONE_IN: u32 = 20;
-/// The top bits of a mark hold the digits of a plain number, or 0, and the rest a hash.
+/// The top bits of a mark hold the digits of a plain number, or 0, and the rest a hash, which is 0 for a duration.
 const HASH_BITS: u32 = 13;
+const HASH_MASK: u16 = (1 << HASH_BITS) - 1;
 const MAX_DIGITS: usize = 7;
 /// At most one in this many lines has a number that is extreme.
 const EXTREME_ONE_IN: u32 = 100;
@@ -47,14 +46,16 @@ impl Values {
         if let Some(mark) = self.marks[..usize::from(self.count)].last_mut() {
             let hash =
                 part.iter().fold(*mark, |hash, byte| hash.wrapping_mul(37).wrapping_add(u16::from(*byte)));
-            *mark = *mark >> HASH_BITS << HASH_BITS | hash & ((1 << HASH_BITS) - 1);
+            *mark = *mark & !HASH_MASK | (hash & HASH_MASK).max(1);
         }
     }
 
-    /// Makes the last value equal in all lines.
-    pub fn forget_last(&mut self) {
+    /// Keeps of the last value, `text`, only its digits in milliseconds, which are `unit` more than it has.
+    pub fn make_last_a_duration(&mut self, text: &[u8], unit: isize) {
+        let whole = text.iter().skip_while(|byte| **byte == b'0').take_while(|byte| byte.is_ascii_digit());
+        let digits = whole.count().saturating_add_signed(unit).clamp(1, MAX_DIGITS);
         if let Some(mark) = self.marks[..usize::from(self.count)].last_mut() {
-            *mark = 0;
+            *mark = (digits as u16) << HASH_BITS;
         }
     }
 
@@ -109,13 +110,23 @@ impl Position {
         std::mem::replace(count, count.saturating_add(1)).into()
     }
 
-    /// How many values have as many digits as `mark`, if all are numbers and nearly all are shorter.
+    /// How many values have as many digits as `mark`, if all are numbers and nearly all are of another size.
     fn extremes_like(&self, mark: u16, lines: u32) -> Option<u32> {
-        let as_long = &self.by_digits[usize::from(mark >> HASH_BITS)..];
-        let count: u32 = as_long.iter().copied().map(u32::from).sum();
-        let is_rare =
-            lines >= ODD_ONE_IN && count <= (lines / EXTREME_ONE_IN).clamp(1, u32::from(u16::MAX) - 1);
-        (is_rare && self.by_digits[0] == 0).then(|| u32::from(as_long[0]).max(1))
+        let digits = usize::from(mark >> HASH_BITS);
+        let are_rare = |counts: &[u16]| {
+            let count: u32 = counts.iter().copied().map(u32::from).sum();
+            lines >= ODD_ONE_IN && count <= (lines / EXTREME_ONE_IN).clamp(1, u32::from(u16::MAX) - 1)
+        };
+        let has_none_of = |digits: usize| self.by_digits.get(digits) == Some(&0);
+        // Durations spread widely and counters start small, so those must stand apart by a whole digit.
+        let is_extreme = || match mark & HASH_MASK {
+            0 => are_rare(&self.by_digits[digits..]) && has_none_of(digits - 1),
+            _ => {
+                are_rare(&self.by_digits[digits..])
+                    || (are_rare(&self.by_digits[..=digits]) && has_none_of(digits + 1))
+            }
+        };
+        (digits > 0 && has_none_of(0) && is_extreme()).then(|| u32::from(self.by_digits[digits]).max(1))
     }
 
     fn most(&self) -> u32 {
@@ -171,6 +182,7 @@ impl Spread {
         let (mut combination, mut is_changed, mut as_long) = (0, false, u32::MAX);
         for (at, (position, mark)) in self.positions.iter_mut().zip(values.marks).enumerate() {
             as_long = as_long.min(position.add_length(mark));
+            position.varies |= self.lines == 1 && mark & HASH_MASK == 0;
             let code = if position.varies { ANY } else { position.add(mark) };
             if code == OTHER && position.others > 2 * KNOWN as u32 && position.others > self.lines / 2 {
                 (position.varies, is_changed) = (true, true);
@@ -200,11 +212,7 @@ impl Spread {
             self.positions.iter().zip(values.marks).enumerate().filter(|(at, _)| mask >> (4 * at) & ANY == 0);
         for (at, (position, mark)) in free {
             if let Some(lines) = position.extremes_like(mark, self.lines) {
-                return Some(Fold {
-                    key: FixedState::default().hash_one((at, mark >> HASH_BITS)),
-                    lines,
-                    standing: Standing::Odd,
-                });
+                return Some(Fold { key: hash((at, mark >> HASH_BITS)), lines, standing: Standing::Odd });
             }
         }
         if mask == 0 {

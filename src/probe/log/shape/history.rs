@@ -13,6 +13,7 @@ use crate::probe::log::input::each_whole_line;
 use crate::probe::log::view::{Quote, View, most_that_fit};
 use crate::text::budget::{self, Budget, clip};
 use crate::text::units;
+use crate::text::words::words;
 
 /// No commit's row is shorter.
 const MIN_ROW_BYTES: usize = 12;
@@ -44,7 +45,8 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
     let is_shown = has_subjects
         && hashes.len() == count
         && subject.mostly(90, |line| is_one_line(line) || without_graph(line).is_empty());
-    subject.sample().next().is_some_and(is_one_line) && (is_asked || is_shown)
+    (subject.sample().next().is_some_and(is_one_line) && (is_asked || is_shown))
+        || (is_asked && subject.mostly(90, |line| own_form(line).is_some()))
 }
 
 /// `line` without the lines that `--graph` draws.
@@ -59,7 +61,18 @@ fn is_hash(word: &str) -> bool {
 /// The hash and what follows it in `commit 0a1b2c3 (HEAD -> main)`.
 fn long_form_hash(line: &str) -> Option<(&str, &str)> {
     let rest = without_graph(line).strip_prefix("commit ")?;
-    Some(rest.split_once(' ').unwrap_or((rest, ""))).filter(|(hash, _)| is_hash(hash))
+    let (hash, rest) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+    // Under a graph, only its words tell a message that starts so from a heading.
+    let is_heading = rest.is_empty()
+        || rest.starts_with('(')
+        || !rest.contains(' ')
+        || rest.split(' ').take(1).all(is_hash);
+    (is_hash(hash) && is_heading).then_some((hash, rest))
+}
+
+/// The hash in a line of the user's own `--format`, and all of that line.
+fn own_form(line: &str) -> Option<(&str, &str)> {
+    Some((words(line).filter(|word| is_hash(word)).last()?, line))
 }
 
 fn one_line_form(line: &str) -> Option<(&str, &str)> {
@@ -144,6 +157,7 @@ struct History {
     commits: Vec<Commit>,
     total: u64,
     is_reversed: bool,
+    is_order_known: bool,
     others: Vec<Quote>,
     /// What another command printed after the commits.
     later_diff: Option<Diff>,
@@ -161,7 +175,17 @@ fn is_reversed(subject: &Subject<'_>) -> bool {
 
 pub fn read(subject: &Subject<'_>) -> Parsed {
     let is_long_form = subject.sample().any(|line| long_form_hash(line).is_some());
+    let start_of_commit = match subject.sample().next().and_then(one_line_form) {
+        _ if is_long_form => long_form_hash,
+        None if subject.mostly(90, |line| own_form(line).is_some()) => own_form,
+        _ => one_line_form,
+    };
     let is_reversed = is_reversed(subject);
+    // Nothing in bare lines says whether `--reverse` was given.
+    let is_order_known = is_long_form
+        || is_reversed
+        || subject.origin.runs("git", "log")
+        || subject.origin.runs("git", "reflog");
     let room = (subject.budget.bytes() / MIN_ROW_BYTES).clamp(1, MAX_COMMITS);
     let mut commits: VecDeque<Commit> = VecDeque::new();
     let mut total = 0;
@@ -188,8 +212,7 @@ pub fn read(subject: &Subject<'_>) -> Parsed {
     each_whole_line(subject.log, |number, text| {
         let is_in_hunk =
             open.as_ref().is_some_and(|(_, diff)| diff.as_ref().is_some_and(diff::Reader::is_in_hunk));
-        let start = if is_long_form { long_form_hash(text) } else { one_line_form(text) };
-        if let Some((hash, rest)) = start.filter(|_| !is_in_hunk) {
+        if let Some((hash, rest)) = start_of_commit(text).filter(|_| !is_in_hunk) {
             let hash = hash[..hash.len().min(HASH_LENGTH)].to_owned();
             let mut commit = Commit { hash, line: number, last_line: number, ..Commit::default() };
             *if is_long_form { &mut commit.refs } else { &mut commit.subject } = clip(rest, 160).into_owned();
@@ -220,7 +243,14 @@ pub fn read(subject: &Subject<'_>) -> Parsed {
     }
     let others =
         subject.other_failures(|line| line.text.starts_with("fatal: ") || line.text.starts_with("error: "));
-    Ok(Some(Box::new(History { commits: commits.into(), total, is_reversed, others, later_diff })))
+    Ok(Some(Box::new(History {
+        commits: commits.into(),
+        total,
+        is_reversed,
+        is_order_known,
+        others,
+        later_diff,
+    })))
 }
 
 #[derive(Serialize)]
@@ -233,8 +263,9 @@ impl History {
     fn rows(&self, shown: usize) -> View {
         let mut view = View::default();
         let commits = &self.commits[..shown];
-        let _ =
-            write!(view.summary, "history: {shown} of {}, newest first", units::count(self.total, "commit"));
+        let order =
+            if self.is_order_known { "newest first" } else { "in Git's order, by default newest first" };
+        let _ = write!(view.summary, "history: {shown} of {}, {order}", units::count(self.total, "commit"));
         if let Some(last) = commits.last().filter(|_| (shown as u64) < self.total) {
             let _ = match self.is_reversed {
                 true => write!(view.summary, "; the others are before line {}", last.line),

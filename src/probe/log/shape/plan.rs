@@ -7,15 +7,19 @@ use serde::Serialize;
 use super::pattern::{first_match, matches_any};
 use super::subject::{Parsed, Shaped, Subject};
 use crate::answer::Format;
+use crate::probe::log::fields;
 use crate::probe::log::input::each_message;
+use crate::probe::log::line::message_of;
 use crate::probe::log::view::{Quote, View, most_that_fit};
 use crate::text::budget::{Budget, clip_middle};
+use crate::text::escapes::unescape;
 
 /// Of each action. Further resources are only counted.
 const MAX_RESOURCES: usize = 2000;
 const MAX_DETAILED: usize = 30;
 const MAX_DETAIL_LINES: usize = 16;
 const MAX_ERROR_LINES: usize = 12;
+const MAX_WARNINGS: usize = 4;
 
 /// The gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -25,7 +29,7 @@ enum Action {
     Replace,
     Update,
     Create,
-    /// Moved, imported, read, or changed outside the tool.
+    /// Moved, imported, forgotten, read, or changed outside the tool.
     Other,
 }
 
@@ -34,7 +38,7 @@ const ACTIONS: [(Action, &str); 5] = [
     (Action::Replace, "replace"),
     (Action::Update, "update"),
     (Action::Create, "create"),
-    (Action::Other, "move, import, read or drift"),
+    (Action::Other, "move, import, forget, read or drift"),
 ];
 
 #[rustfmt::skip]
@@ -47,6 +51,9 @@ const RESOURCES: &[(&str, Action)] = &[
     (" # {*} has moved to *", Action::Other), (" # {*} has changed", Action::Other),
     (" # {*} has been deleted", Action::Other), (" # {*} will no longer be managed*", Action::Other),
     (" # {*} will be removed from the *state*", Action::Other),
+    // The same with `-json`.
+    ("{*}: Plan to delete", Action::Destroy), ("{*}: Plan to replace", Action::Replace), ("{*}: Plan to update", Action::Update),
+    ("{*}: Plan to create", Action::Create), ("{*}: Plan to %n", Action::Other),
     // Pulumi.
     (" - *─ {*:*:*} delete*", Action::Destroy), (" +- *─ {*:*:*} replace*", Action::Replace),
     (" ~ *─ {*:*:*} update*", Action::Update), (" + *─ {*:*:*} create*", Action::Create),
@@ -75,7 +82,7 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
     if subject.is_ci_job() {
         return false;
     }
-    let lines = || subject.scan.lines.iter().map(|line| line.bare());
+    let lines = || subject.scan.lines.iter().map(|line| message_of(line.bare()));
     let resources = lines().filter(|line| first_match(RESOURCES, line).is_some()).take(3).count();
     let has_tally = lines().any(|line| matches_any(TALLIES, line));
     (resources > 0 && has_tally)
@@ -97,14 +104,19 @@ struct Plan {
     counts: [u64; 5],
     tallies: Vec<Quote>,
     errors: Vec<Quote>,
+    /// The first line of each.
+    warnings: Vec<Quote>,
 }
 
 pub fn read(subject: &Subject<'_>) -> Parsed {
     let mut plan = Plan::default();
     let (mut open, mut is_in_error) = (None, false);
     each_message(subject.log, |number, text| {
+        let is_event = fields::is_json(text);
+        let message = is_event.then(|| subject.log.scrubber().text(&unescape(message_of(text))).into_owned());
+        let text = message.as_deref().unwrap_or(text);
         let unboxed = text.trim_start_matches(['│', ' ']);
-        is_in_error = unboxed.starts_with("Error: ") || (is_in_error && !text.starts_with('╵'));
+        is_in_error = unboxed.starts_with("Error: ") || (is_in_error && !is_event && !text.starts_with('╵'));
         if let Some((action, address)) = first_match(RESOURCES, text) {
             plan.counts[action as usize] += 1;
             let kept = &mut plan.resources[action as usize];
@@ -120,6 +132,11 @@ pub fn read(subject: &Subject<'_>) -> Parsed {
             if !unboxed.is_empty() && plan.errors.len() < MAX_ERROR_LINES {
                 plan.errors.push(Quote::new(number, text));
             }
+        } else if unboxed.starts_with("Warning: ") {
+            if plan.warnings.len() < MAX_WARNINGS && plan.warnings.iter().all(|known| known.text != text) {
+                plan.warnings.push(Quote::new(number, text));
+            }
+            open = None;
         } else if text.starts_with(char::is_alphabetic) {
             open = None;
         } else if let Some(action) = open {
@@ -148,6 +165,7 @@ struct Extent {
     named: usize,
     /// How many of them have their details.
     detailed: usize,
+    warnings: usize,
 }
 
 #[derive(Serialize)]
@@ -203,6 +221,7 @@ impl Plan {
         for lines in updates {
             view.add_quotes("", None, &lines);
         }
+        view.add_quotes("", None, &self.warnings[..extent.warnings].iter().collect::<Vec<_>>());
         view.add_details(&Details { actions });
         view
     }
@@ -219,6 +238,7 @@ impl Shaped for Plan {
         let mut now = Extent::default();
         now.named = most(grave, &|named| Extent { named, ..now });
         now.detailed = most(now.named, &|detailed| Extent { detailed, ..now });
+        now.warnings = most(self.warnings.len(), &|warnings| Extent { warnings, ..now });
         now.named = most(self.resources.iter().map(Vec::len).sum(), &|named| Extent { named, ..now });
         now.detailed = most(now.named.min(grave + DETAILED_UPDATES), &|detailed| Extent { detailed, ..now });
         self.render(now)

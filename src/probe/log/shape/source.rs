@@ -45,7 +45,7 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
     if is_named(subject) {
         return true;
     }
-    if subject.is_ci_job() {
+    if subject.is_ci_job() || super::is_diff(subject.sample()) {
         return false;
     }
     let is_code = |line: &str| {

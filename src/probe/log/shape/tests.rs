@@ -408,3 +408,120 @@ proptest! {
         }
     }
 }
+
+fn of_command(command: &str, status: i32) -> Origin {
+    Origin::of_command(Some(command), Some(status))
+}
+
+#[test]
+fn passed_tests_are_no_search_hits_and_the_failure_after_them_is_shown() {
+    let log =
+        lines(200, |n| format!("test_a.py::test_ok[{n}] PASSED")) + "ZeroDivisionError: division by zero\n";
+    check(&log, Shape::Run, &["ZeroDivisionError"]);
+}
+
+#[test]
+fn a_listing_keeps_its_last_odd_rows() {
+    let log = lines(300, |n| format!("src/m{n}.rs")) + &lines(20, |n| format!("find: cannot open: {n}"));
+    check(&log, Shape::Listing, &["8 of 20 odd rows", "open: 0", "open: 19"]);
+}
+
+#[test]
+fn counts_of_hits_are_summed_and_ranked() {
+    let log = lines(400, |n| format!("src/module{n}.rs:{}", if n == 300 { 1000 } else { n % 2 }));
+    check(&log, Shape::Listing, &["1200 hits in 201 files", "src/module300.rs:1000"]);
+}
+
+#[test]
+fn a_hit_stays_under_its_own_heading() {
+    let file = |name: &str| {
+        format!("src/{name}.go\n{}\n", lines(150, |n| format!("{n}:t.Fatal(\"{name} failed\")")))
+    };
+    check(
+        &(file("a") + &file("b")),
+        Shape::Listing,
+        &["300 hits in 2 files", "src/a.go", "a failed", "src/b.go", "b failed"],
+    );
+}
+
+#[test]
+fn a_failure_after_a_diff_leaves_it_a_diff() {
+    let hunk = lines(300, |n| format!("+func f{n}() {{}}"));
+    let log = format!(
+        "diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -0,0 +1,300 @@\n{hunk}1 failed in 0.04s\n"
+    );
+    let text = check(&log, Shape::Diff, &["a.go", "+func f0"]);
+    assert!(text.contains("1 failed in 0.04s"), "{text}");
+}
+
+#[test]
+fn the_runner_s_count_tells_tests_of_one_name_from_errors_of_one_test() {
+    let reports = lines(3, |n| format!("  ● rounds\n\n    expected {n}\n"));
+    let log = |failed: u32| {
+        format!(
+            "FAIL ./a.test.js\n{reports}Summary of all failing tests\nFAIL ./a.test.js\n{reports}Tests:       {failed} failed, 9 total\n{}",
+            "\n".repeat(900)
+        )
+    };
+    assert_eq!([3, 1].map(|failed| json(&log(failed))["failed_count"].clone()), [3, 1]);
+}
+
+#[test]
+fn what_a_test_printed_is_not_the_runner_s_word() {
+    let banner = |title: &str| format!("{:=^80}\n", format!(" {title} "));
+    let log = banner("FAILURES")
+        + "___ test_x ___\nE   assert 0\n--- Captured stdout call ---\n=== 5 passed in 0.1s ===\nFAILED z.py::test_fake - boom\n"
+        + &"x\n".repeat(900)
+        + &banner("short test summary info")
+        + "FAILED b.py::test_x - assert 0\n"
+        + &banner("1 failed in 0.02s");
+    check(&log, Shape::Tests, &["(pytest): 1 failed in 0.02s\nfailed: b.py::test_x\n"]);
+}
+
+#[test]
+fn a_run_that_passed_shows_its_coverage() {
+    let log = lines(300, |n| format!("src/m{n}.py    10   1   90%"))
+        + "TOTAL    3000   300   90%\n300 passed in 0.5s\n";
+    check(&log, Shape::Tests, &["300 passed", "TOTAL"]);
+}
+
+#[test]
+fn each_layout_of_findings_has_the_same_totals() {
+    let layouts: [&dyn Fn(usize) -> String; 5] = [
+        &|n| format!("::error title=ruff (D205),file=/a/my.py,line={n}::my.py:{n}:1: D205 a blank line"),
+        &|n| format!("{}  {n}:1 D205 a blank line", if n == 0 { "my.py:\n" } else { "" }),
+        &|n| format!("my.py:{n}: [D205] a blank line"),
+        &|n| format!("my file.ts({n},1): error D205: a blank line"),
+        &|n| format!("my.py:{n}: error: A message that\ngoes on  [D205]\n    x = 1\n    ^"),
+    ];
+    for layout in layouts {
+        check(&lines(200, layout), Shape::Diagnostics, &["diagnostics: 200 ", " in 1 file", "D205 200"]);
+    }
+}
+
+#[test]
+fn a_plan_in_json_lines_has_its_deletions_first_and_its_warnings() {
+    let event = |message: String| format!(r#"{{"@level":"info","@message":"{message}","type":"x"}}"#);
+    let log = event("Warning: Deprecated".into())
+        + "\n"
+        + &lines(90, |n| {
+            event(format!(r#"a.b[\"{n}\"]: Plan to {}"#, if n == 70 { "delete" } else { "create" }))
+        })
+        + &event("Plan: 89 to add, 0 to change, 1 to destroy.".into());
+    check(
+        &log,
+        Shape::Plan,
+        &["Plan: 89 to add", "to destroy (1)", "a.b[\"70\"]", "to create (89)", "Warning: Deprecated"],
+    );
+}
+
+#[test]
+fn a_history_is_read_in_the_user_s_own_format_and_no_message_is_a_commit() {
+    let (request, origin) = (Request::default(), of_command("git log", 0));
+    let own = lines(200, |n| format!("2026-01-02 Mend an error ({:07x})", 0xabc0000 + n));
+    check_with(&own, &request, &origin, Shape::History, &["of 200 commits, newest first", "abc0000"]);
+    let graph = lines(200, |n| {
+        format!("* commit {n:040x}\n| Author: A\n|\n|     Mend\n|\n|     commit 1234567 broke it")
+    });
+    check_with(&graph, &request, &origin, Shape::History, &["of 200 commits"]);
+}

@@ -27,24 +27,27 @@ impl Severity {
 /// How a message starts, after its place. What is enclosed is its code.
 #[rustfmt::skip]
 const LABELS: &[(&str, Severity)] = &[
-    ("error: *", Severity::Error), ("fatal error: *", Severity::Error), ("Error: *", Severity::Error),
+    ("error: *", Severity::Error), ("error:", Severity::Error), ("fatal error: *", Severity::Error), ("Error: *", Severity::Error),
     ("error[{*}]: *", Severity::Error), ("error {%n} *", Severity::Error), ("E: *", Severity::Error), ("F: *", Severity::Error),
     ("warning: *", Severity::Warning), ("Warning: *", Severity::Warning), ("warning[{*}]: *", Severity::Warning),
     ("warning {%n} *", Severity::Warning), ("W: *", Severity::Warning), ("C: *", Severity::Note), ("R: *", Severity::Note),
     ("note: *", Severity::Note), ("info: *", Severity::Note), ("information: *", Severity::Note),
 ];
-/// What Maven, Checkstyle, Kotlin and sbt put before the place.
+/// What Maven, Checkstyle, Kotlin, sbt and annotations for GitHub put before the place.
 #[rustfmt::skip]
 const PREFIXES: &[(&str, Severity)] = &[
     ("[ERROR] {*}", Severity::Error), ("[error] {*}", Severity::Error), ("e: {*}", Severity::Error),
     ("[WARNING] {*}", Severity::Warning), ("[WARN] {*}", Severity::Warning), ("[warn] {*}", Severity::Warning),
-    ("w: {*}", Severity::Warning),
+    ("w: {*}", Severity::Warning), ("::error *::{*}", Severity::Error), ("::warning *::{*}", Severity::Warning),
 ];
 /// The line under a message that gives its place, as rustc and Ruff print it.
 const ARROWS: &[&str] = &[" --> {*}", " ┌─ {*}", " ╭─[{*}]"];
-/// ESLint's rows, under their file's name.
-const ROWS: &[(&str, Severity)] =
-    &[(" %d:%d  *error  {*}", Severity::Error), (" %d:%d  *warning  {*}", Severity::Warning)];
+/// ESLint's rows and Ruff's grouped ones, under their file's name.
+const ROWS: &[(&str, Severity)] = &[
+    (" %d:%d  *error  {*}", Severity::Error),
+    (" %d:%d  *warning  {*}", Severity::Warning),
+    (" %d:%d {*}", Severity::Finding),
+];
 /// ShellCheck's rows, under `In FILE line N:` and the line of source.
 #[rustfmt::skip]
 const POINTERS: &[(&str, Severity)] = &[
@@ -53,6 +56,7 @@ const POINTERS: &[(&str, Severity)] = &[
 
 /// So many lines of source and notes are kept under a finding.
 const MAX_DETAIL_LINES: usize = 14;
+const MAX_WRAPPED_LINES: usize = 6;
 
 #[derive(Debug, Clone)]
 pub struct Finding {
@@ -73,6 +77,17 @@ impl Finding {
     /// Go's compiler gives its errors neither a severity nor a code, while a linter names its rule.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error || (self.severity == Severity::Finding && self.code.is_none())
+    }
+
+    /// `mypy --pretty` wraps a message at the margin, and ends it with its code.
+    fn is_wrapped_into(&self, next: &Quote) -> bool {
+        let is_open = self.code.is_none() && self.details.is_empty() && self.lines.len() < MAX_WRAPPED_LINES;
+        is_open
+            && self.message.starts_with("error:")
+            && (self.file.ends_with(".py") || self.file.ends_with(".pyi"))
+            && next.number == self.last_line + 1
+            && !next.text.starts_with(' ')
+            && !next.text.starts_with("Found ")
     }
 }
 
@@ -108,6 +123,12 @@ impl Parser {
                 ended.details.retain(|detail| detail.number < start);
             }
             return ended;
+        }
+        if let Some(open) = self.open.as_mut().filter(|open| !is_remark && open.is_wrapped_into(&line)) {
+            open.message = format!("{} {text}", open.message);
+            (open.code, open.last_line) = (code_in(&open.message).map(str::to_owned), number);
+            open.lines.push(line);
+            return None;
         }
         if let Some(file) = capture("In {*} line %d:", text) {
             let position = text.rsplit(' ').next().unwrap_or_default().trim_end_matches(':');
@@ -170,9 +191,14 @@ impl Parser {
             let lines = vec![message.clone(), line.clone()];
             return Some(new(None, file, position, &message.text, lines, message.number));
         }
-        if let Some((severity, message)) = first_match(ROWS, text).filter(|_| text.starts_with(' ')) {
+        let is_row = |(severity, message): &(Severity, &str)| {
+            text.starts_with(' ')
+                && (*severity != Severity::Finding || message.split_whitespace().take(1).any(is_code))
+        };
+        if let Some((severity, message)) = first_match(ROWS, text).filter(is_row) {
             if let Some(name) = previous.filter(|it| !it.text.starts_with(' ')) {
-                self.heading = Some((name.clone(), name.text.clone(), String::new()));
+                self.heading =
+                    Some((name.clone(), name.text.trim_end_matches(':').to_owned(), String::new()));
             }
             let (heading, file, _) = self.heading.as_ref()?;
             let position = text.split_whitespace().next()?;
@@ -184,7 +210,9 @@ impl Parser {
                 vec![heading.clone(), line.clone()],
                 line.number,
             );
-            finding.code = message.trim().rsplit_once("  ").map(|(_, rule)| rule.to_owned());
+            if severity != Severity::Finding {
+                finding.code = message.trim().rsplit_once("  ").map(|(_, rule)| rule.to_owned());
+            }
             return Some(finding);
         }
         if let (Some((severity, message)), Some((heading, file, position))) =
@@ -209,7 +237,12 @@ impl Parser {
         let finding = new(severity, file, position, message, vec![line.clone()], line.number);
         // Without these it could be a search's hit, or a test's frame.
         let has_column = position.contains([':', ',']) && !message.starts_with(' ') && !text.starts_with(' ');
-        (finding.severity != Severity::Finding || finding.code.is_some() || has_column).then_some(finding)
+        // Words before a file's name are part of it only where a label shows the line to be a finding.
+        let is_plain_name = !file.rsplit(['/', '\\']).take(1).any(|name| name.contains(' '));
+        let is_labelled = finding.severity != Severity::Finding;
+        ((is_labelled && (is_plain_name || severity.is_none()))
+            || (is_plain_name && (finding.code.is_some() || has_column)))
+            .then_some(finding)
     }
 }
 
@@ -226,8 +259,7 @@ fn split_place(text: &str) -> Option<(&str, &str, &str)> {
             && extension.starts_with(char::is_alphabetic)
             && extension.chars().all(char::is_alphanumeric)
     });
-    let is_path =
-        !name.contains(' ') && !file.contains(": ") && file.matches(' ').count() < 3 && file.len() < 400;
+    let is_path = !file.contains(": ") && file.matches(' ').count() < 3 && file.len() < 400;
     if !is_path || !(has_extension || name.ends_with("file")) {
         return None;
     }
@@ -254,6 +286,7 @@ fn code_in(message: &str) -> Option<&str> {
     if let Some(code) = first_words
         .clone()
         .next()
+        .map(|word| word.trim_matches(['[', ']']))
         .filter(|word| is_code(word))
         .or_else(|| first_words.find(|word| is_cop(word)))
     {

@@ -14,6 +14,7 @@ use crate::probe::log::shape::subject::Shaped;
 use crate::probe::log::view::{Quote, View, most_that_fit};
 use crate::text::budget::Budget;
 use crate::text::units;
+use crate::text::words::words;
 
 /// How much of a diff is shown.
 #[derive(Clone, Copy)]
@@ -199,9 +200,8 @@ fn edit_of(hunk: &Hunk) -> BTreeSet<(&str, bool)> {
             Some(("-", text)) => (-1, text),
             _ => continue,
         };
-        let words = text.split(|c| !is_in_word(c)).filter(|word| !word.is_empty());
         let signs = text.matches(|c: char| !is_in_word(c) && !c.is_whitespace());
-        for token in words.chain(signs) {
+        for token in words(text).chain(signs) {
             *gains.entry(token).or_default() += gain;
         }
     }

@@ -23,7 +23,12 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
             && !line.text.starts_with([' ', '+', '-', '@'])
             && !line.text.starts_with("diff ")
     });
-    is_diff(subject.sample()) && !ends_in_a_failure
+    // A few lines after Git's own diff are another command's, and the diff's digest shows them.
+    let later = subject.scan.lines.iter().rev().take_while(|line| !line.text.starts_with("@@"));
+    let is_followed_briefly = subject.sample().next().is_some_and(|first| first.starts_with("diff --git "))
+        && later.filter(|line| !line.traits.is_blank && !line.text.starts_with([' ', '+', '-'])).count()
+            <= MAX_OTHER_LINES;
+    is_diff(subject.sample()) && (!ends_in_a_failure || is_followed_briefly)
 }
 
 /// Whether the first lines of a log open a diff.

@@ -25,6 +25,9 @@ const MAX_DEPTH: usize = 12;
 const MAX_TYPES: usize = 12;
 /// A status or an extension with no more rows than this is odd.
 const RARE: u64 = 3;
+/// A hit and a line near it, under their file's name.
+const NUMBERED: &str = "%d:*";
+const NUMBERED_CONTEXT: &str = "%d-*";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -32,6 +35,16 @@ pub enum Form {
     Paths,
     /// `path:12:text`, or `path:text`.
     Hits,
+    /// `12:text` under a line with the path, as ripgrep prints to a terminal.
+    HitsUnderPaths,
+    /// `path:12`, as `grep -c` prints it.
+    Counts,
+}
+
+impl Form {
+    fn is_of_hits(self) -> bool {
+        self != Self::Paths
+    }
 }
 
 pub fn form(subject: &Subject<'_>) -> Option<Form> {
@@ -40,6 +53,14 @@ pub fn form(subject: &Subject<'_>) -> Option<Form> {
         && subject.mostly(50, |line| line.contains(['/', '\\', '.']))
     {
         Some(Form::Paths)
+    } else if subject.mostly(90, |line| count(line).is_some()) {
+        Some(Form::Counts)
+    } else if subject.sample().next().and_then(path).is_some()
+        && subject
+            .mostly(90, |line| path(line).is_some() || matches_any(&[NUMBERED, NUMBERED_CONTEXT, "--"], line))
+        && subject.mostly(5, |line| capture(NUMBERED, line).is_some())
+    {
+        Some(Form::HitsUnderPaths)
     } else {
         (subject.mostly(90, is_hit) && subject.mostly(5, |line| hit(line).is_some())).then_some(Form::Hits)
     }
@@ -75,9 +96,17 @@ fn hit(line: &str) -> Option<&str> {
     let has_number = capture("%d:*", rest).is_some();
     let is_file = file.contains(['/', '\\', '.']) || (has_number && file.starts_with(char::is_alphabetic));
     let is_plain = !file.contains([' ', '"', '(', '['])
+        // A URL, and a test's name as pytest has it.
         && !rest.starts_with("//")
+        && !rest.starts_with(':')
         && !file.ends_with(|c: char| c.is_ascii_digit() && !file.contains('/'));
     (is_file && is_plain && !is_context(line)).then_some(file)
+}
+
+/// A file and its number of hits.
+fn count(line: &str) -> Option<(&str, u64)> {
+    let (file, number) = line.rsplit_once(':')?;
+    Some((hit(line).filter(|own| *own == file)?, number.parse::<u32>().ok()?.into()))
 }
 
 /// The lines around a hit, as `grep -C` prints them.
@@ -117,13 +146,21 @@ pub fn read(subject: &Subject<'_>, form: Form) -> Parsed {
         Paths { form, rows: 0, places, types, has_statuses, kept, odd_rows: Vec::new(), odd_count: 0 };
     let mut room = subject.budget.bytes().saturating_mul(KEPT_BUDGETS);
     let mut maybe_rare: Vec<(String, Quote)> = Vec::new();
+    let (mut heading, mut follows_blank) = (String::new(), true);
     each_whole_line(subject.log, |number, text| {
+        if std::mem::replace(&mut follows_blank, text.is_empty()) && form == Form::HitsUnderPaths {
+            return text.clone_into(&mut heading);
+        }
         let row = match form {
-            Form::Paths => path(text),
-            Form::Hits => hit(text).map(|file| ("", file)),
+            Form::Paths => path(text).map(|(status, path)| (status, path, 1)),
+            Form::Hits => hit(text).map(|file| ("", file, 1)),
+            Form::HitsUnderPaths => capture(NUMBERED, text).map(|_| ("", heading.as_str(), 1)),
+            Form::Counts => count(text).map(|(file, hits)| ("", file, hits)),
         };
-        let Some((status, file)) = row else {
-            if !(text.trim().is_empty() || (form == Form::Hits && is_context(text))) {
+        let Some((status, file, weight @ 1..)) = row else {
+            let is_context =
+                form.is_of_hits() && (is_context(text) || capture(NUMBERED_CONTEXT, text).is_some());
+            if !(text.trim().is_empty() || is_context || row.is_some()) {
                 paths.add_odd(Quote::new(number, text));
             }
             return;
@@ -131,15 +168,16 @@ pub fn read(subject: &Subject<'_>, form: Form) -> Parsed {
         let name_start = file.trim_end_matches('/').rfind(['/', '\\']).map_or(0, |slash| slash + 1);
         let (folder, name) = file.split_at(name_start);
         let (place, own_start) = match form {
-            Form::Hits => (file, file.len() + 1),
+            Form::Hits | Form::Counts => (file, file.len() + 1),
+            Form::HitsUnderPaths => (file, 0),
             Form::Paths => (if folder.is_empty() { "./" } else { folder }, text.len() - name.len()),
         };
         let extension = name.rfind('.').filter(|dot| *dot > 0).map_or("(none)", |dot| &name[dot..]);
         let sort = if has_statuses { status } else { extension };
-        paths.rows += 1;
-        paths.places.add(place, 1);
-        paths.types.add(sort, 1);
-        let count = paths.places.get(place) as usize;
+        let count = paths.places.get(place) as usize + 1;
+        paths.rows += weight;
+        paths.places.add(place, weight);
+        paths.types.add(sort, weight);
         if (room > 0 && count <= MAX_ROWS_OF_A_PLACE) || (count == 1 && paths.kept.len() < MAX_PLACES) {
             room = room.saturating_sub(text.len());
             let row = Row { line: Quote::new(number, text), status: status.to_owned(), own_start };
@@ -189,9 +227,11 @@ struct Groups<'a> {
 impl Paths {
     fn add_odd(&mut self, row: Quote) {
         self.odd_count += 1;
-        if self.odd_rows.len() < MAX_ODD_ROWS {
-            self.odd_rows.push(row);
+        // The last ones stay too, since a command that failed says why at its end.
+        if self.odd_rows.len() == MAX_ODD_ROWS {
+            self.odd_rows.remove(MAX_ODD_ROWS / 2);
         }
+        self.odd_rows.push(row);
     }
 
     /// The rows by the deepest folders of which there are not too many.
@@ -213,7 +253,7 @@ impl Paths {
 
     fn render(&self, extent: Extent, groups: &Groups<'_>) -> View {
         let mut view = View::default();
-        let (row, place) = if self.form == Form::Hits { ("hit", "file") } else { ("path", "folder") };
+        let (row, place) = if self.form.is_of_hits() { ("hit", "file") } else { ("path", "folder") };
         let all_places = self.places.described(place);
         let _ = writeln!(view.summary, "listing: {} in {all_places}", units::count(self.rows, row));
         let sort = if self.has_statuses { "status" } else { "extension" };
@@ -248,7 +288,7 @@ impl Paths {
     fn add_place(&self, view: &mut View, place: Count<'_>, most: usize) {
         let rows = &self.kept[place.value];
         let rows = &rows[..most.min(rows.len())];
-        let part = if (rows.len() as u64) < place.count {
+        let part = if (rows.len() as u64) < place.count && self.form != Form::Counts {
             format!(" ({} of {})", rows.len(), place.count)
         } else {
             String::new()
@@ -257,7 +297,8 @@ impl Paths {
         for (index, Row { line, status, own_start }) in rows.iter().enumerate() {
             let own = line.text.get(*own_start..).unwrap_or(&line.text);
             let _ = match self.form {
-                Form::Hits => write!(view.sections, "\n  {own}"),
+                Form::Hits | Form::HitsUnderPaths => write!(view.sections, "\n  {own}"),
+                Form::Counts => write!(view.sections, "{own}"),
                 Form::Paths => write!(
                     view.sections,
                     "{} {}",
@@ -283,7 +324,7 @@ impl Shaped for Paths {
             most_that_fit(count, room, format, |shown| self.render(extent(shown), &groups))
         };
         let mut now = Extent {
-            rows_of_each: if self.form == Form::Hits { 1 } else { FIRST_NAMES },
+            rows_of_each: if self.form.is_of_hits() { 1 } else { FIRST_NAMES },
             ..Extent::default()
         };
         now.types =

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 pub use self::outcomes::Outcomes;
 use self::outcomes::Reason;
+use super::pattern::matches_any;
 use super::subject::{Parsed, Shaped, Subject};
 use crate::answer::Format;
 use crate::probe::log::scan::Scan;
@@ -33,6 +34,8 @@ const CLOSING_LINES: u64 = 8;
 const MAX_EARLIER_ERRORS: usize = 3;
 const MAX_WARNINGS: usize = 8;
 const MAX_SHARER_BYTES: usize = 60;
+/// As coverage.py, cargo-llvm-cov and Istanbul print them.
+const COVERAGE_TOTALS: &[&str] = &["TOTAL *%d%*", "All files *|*"];
 
 pub fn recognise(subject: &Subject<'_>) -> bool {
     is_xml(subject) || (!subject.is_ci_job() && tells_the_result(&Outcomes::sampled(subject.scan), subject))
@@ -104,12 +107,10 @@ fn earlier_errors(scan: &Scan, outcomes: &Outcomes) -> Vec<Quote> {
 
 fn warnings(subject: &Subject<'_>) -> Vec<Quote> {
     let end = subject.later_diff().unwrap_or(u64::MAX);
-    let warnings = subject
-        .scan
-        .lines
-        .iter()
-        .take_while(|line| line.number < end)
-        .filter(|line| line.traits.signal.role == Role::Warning && line.earlier_alike == 0);
+    let warnings = subject.scan.lines.iter().take_while(|line| line.number < end).filter(|line| {
+        (line.traits.signal.role == Role::Warning && line.earlier_alike == 0)
+            || matches_any(COVERAGE_TOTALS, line.bare())
+    });
     warnings.take(MAX_WARNINGS).map(|line| Quote::new(line.number, &line.text)).collect()
 }
 
@@ -133,7 +134,7 @@ struct TestRun {
     outcomes: Outcomes,
     /// Of the failed tests: one of each function first, then its other parameters.
     names: Vec<String>,
-    /// Warnings of a run that passed, other failures of one that did not, and the last line.
+    /// Warnings and coverage of a run that passed, other failures of one that did not, and the last line.
     others: Vec<Quote>,
     earlier_errors: usize,
     /// Whether its reports are lines of the log, which those in XML are not.

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::report::Report;
+use crate::probe::log::shape::pattern::capture;
 use crate::probe::log::template::hash;
 use crate::probe::log::view::Quote;
 
@@ -129,6 +130,23 @@ impl Outcomes {
             false => test.name.clone(),
         };
         tests.iter().map(name).collect()
+    }
+
+    /// A test with two errors is reported twice, and only the runner's count tells that from two tests of one name.
+    pub(super) fn drop_namesakes_beyond_tally(&mut self) {
+        let counts = self
+            .tallies
+            .iter()
+            .filter_map(|tally| capture("*{%d} failed*", &tally.text)?.parse::<u32>().ok());
+        let Some(count) = counts.map(|count| count as usize).reduce(|sum, count| sum + count) else { return };
+        let names: HashSet<String> = self.failed.iter().map(|test| test.name.clone()).collect();
+        let mut excess = self.failed.len().saturating_sub(count);
+        self.failed.retain(|test| {
+            let is_dropped =
+                excess > 0 && capture("{*} (%d)", &test.name).is_some_and(|name| names.contains(name));
+            excess -= usize::from(is_dropped);
+            !is_dropped
+        });
     }
 
     pub(super) fn explain(&mut self, line: u64) {

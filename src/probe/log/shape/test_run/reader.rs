@@ -41,6 +41,7 @@ pub struct Reader {
     expecting: Expecting,
     has_sections: bool,
     is_in_section: bool,
+    banner_width: Option<usize>,
     open: Option<OpenReport>,
     /// The output of tests that have begun, the one that is printing last.
     running: Vec<Draft>,
@@ -75,6 +76,7 @@ impl Reader {
                 .iter()
                 .any(|(_, mark)| matches!(mark, Mark::Open | Mark::OpenWithTally)),
             is_in_section: false,
+            banner_width: None,
             open: None,
             running: Vec::new(),
             is_printing: false,
@@ -126,7 +128,8 @@ impl Reader {
         }
         let is_report = |mark: Mark| matches!(mark, Mark::Report | Mark::LongReport | Mark::Detail);
         let is_outside = self.has_sections && !self.is_in_section;
-        match first_match(self.runner.marks, text).filter(|(mark, _)| !(is_outside && is_report(*mark))) {
+        let is_own = |mark: Mark| !(is_outside && is_report(mark)) && !self.is_printed_by_a_test(mark, text);
+        match first_match(self.runner.marks, text).filter(|(mark, _)| is_own(*mark)) {
             Some((mark, name)) => {
                 self.found.explain(number);
                 self.mark(mark, &clip_middle(name.trim(), MAX_NAME_BYTES), quote());
@@ -148,6 +151,12 @@ impl Reader {
                 }
             }
         }
+    }
+
+    /// Among pytest's reports no verdict is its own, and nor is a banner narrower than the one that opened them.
+    fn is_printed_by_a_test(&self, mark: Mark, text: &str) -> bool {
+        let Some(width) = self.banner_width.filter(|_| self.is_in_section) else { return false };
+        matches!(mark, Mark::Failed | Mark::Passed) || (text.starts_with('=') && text.len() + 1 < width)
     }
 
     fn is_past_report(&self, text: &str) -> bool {
@@ -200,7 +209,10 @@ impl Reader {
         self.is_printing = mark == Mark::Begin;
         match mark {
             Mark::Sign | Mark::End | Mark::Group | Mark::Noise | Mark::NextTrace => {}
-            Mark::Open => self.is_in_section = true,
+            Mark::Open => {
+                self.is_in_section = true;
+                self.banner_width = line.text.starts_with('=').then_some(line.text.len());
+            }
             Mark::OpenWithTally => {
                 self.is_in_section = true;
                 self.tally(line);
@@ -213,6 +225,7 @@ impl Reader {
             }
             Mark::Suite => {
                 self.end_suite();
+                self.namesakes.clear();
                 self.suite = suite_name(name).to_owned();
             }
             Mark::SuiteEnd | Mark::FailedSuiteEnd | Mark::BrokenSuiteEnd => {
@@ -388,6 +401,9 @@ impl Reader {
         }
         if self.found.failed.is_empty() {
             self.found.failed = self.detailed;
+        }
+        if self.runner.has_namesakes {
+            self.found.drop_namesakes_beyond_tally();
         }
         self.found
     }

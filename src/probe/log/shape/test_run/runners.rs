@@ -131,16 +131,16 @@ pub const RUNNERS: &[Runner] = &[
         ("error: *test failed, to rerun *", Noise), ("error: %d target* failed:", Noise),
     ]) },
     GO,
-    Runner { names_every_suite: false, ..runner("jest", &[
+    Runner { names_every_suite: false, has_namesakes: true, ..runner("jest", &[
         ("Tests: *%d total", Tally), ("Test Suites: *", End), ("Summary of all failing tests", End),
         (" FAIL {*} (%d*s*)", Suite), (" FAIL {*}", Suite), (" PASS {*} (%d*s*)", Suite), (" PASS {*}", Suite),
         (" ● Console", End), (" ● Validation Warning*", End), (" ● {Test suite failed to run}", Broken),
         (" ● {*}", Report), (" console.%n", End), (" › %d snapshot*", End), (" ✕ *", Noise),
     ]) },
-    runner("vitest", &[
+    Runner { has_namesakes: true, ..runner("vitest", &[
         (" Tests  *(%d)", Tally), (" Tests  no tests", Tally), (" FAIL  {*} [ * ]", Broken), (" FAIL  {*}", SharedReport),
         ("⎯* {Uncaught Exception} ⎯*", Broken), ("⎯* {Unhandled Rejection} ⎯*", Broken), ("⎯*", End), (" × *", Noise),
-    ]),
+    ]) },
     Runner { has_namesakes: true, ..runner("mocha", &[
         (" %d passing (*)", Tally), (" %d failing", OpenWithTally), (" %d) {*}", LongReport),
     ]) },
