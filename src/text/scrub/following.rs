@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::member_text::member;
 use super::members;
 use super::names::{self, Certainty, SecretName};
-use super::slices::{argument, is_listed, quoted, range_in, without_dash, without_margin};
+use super::slices::{argument, is_listed, last_word, quoted, range_in, without_dash, without_margin};
 use super::text_tables::TextTable;
 use super::values::{self, Context};
 
@@ -149,7 +149,8 @@ impl Following {
             Self::KeyBytes(name) => {
                 let is_bytes = text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':');
                 if is_bytes {
-                    note(text, *name, Context::Literal);
+                    // The first byte may have passed for a line's number.
+                    note(last_word(line), *name, Context::Literal);
                 }
                 return is_bytes || text.ends_with(':') || text.starts_with("publicExponent");
             }
@@ -186,7 +187,7 @@ impl Following {
 pub fn is_value_key(key: &str) -> bool {
     is_listed(
         key,
-        "value val string default defaultValue default_value ParameterValue OptionValue currentValue",
+        "value val string default defaultValue default_value ParameterValue OptionValue currentValue after",
     )
 }
 

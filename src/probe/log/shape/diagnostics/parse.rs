@@ -86,7 +86,7 @@ impl Finding {
             && self.message.starts_with("error:")
             && (self.file.ends_with(".py") || self.file.ends_with(".pyi"))
             && next.number == self.last_line + 1
-            && !next.text.starts_with(' ')
+            && (!next.text.starts_with(' ') || capture(" [%n", &next.text).is_some())
             && !next.text.starts_with("Found ")
     }
 }
