@@ -121,6 +121,8 @@ impl Scanner {
             {
                 None
             }
+            // A row may look like a header.
+            Reading::Below(Following::Rows(_)) if matches!(self.following, Some(Following::Rows(_))) => None,
             Reading::Below(following) => {
                 self.following = Some(following);
                 None

@@ -88,6 +88,8 @@ impl TextTable {
         let fits = match self.separator {
             Separator::Spaces => cells.len() >= 2,
             _ if self.width == 1 => !row.starts_with('(') && row.starts_with([' ', '|', '│']),
+            // A row with a border may leave out its last cells if they are empty.
+            Separator::Bar if row.starts_with('|') => true,
             _ => cells.len() >= self.width,
         };
         for column in self.secrets.iter().filter(|_| fits) {
@@ -96,6 +98,7 @@ impl TextTable {
                     .iter()
                     .copied()
                     .find(|cell| row[..range_in(row, cell).end].chars().count() > column.start),
+                _ if cells.len() < self.width => cells.get(column.position).copied(),
                 // A secret that holds the separator makes more cells.
                 _ => Some(
                     &row[range_in(row, cells[column.position]).start
