@@ -249,7 +249,13 @@ impl<'a> Choice<'a> {
         // A block that is being shown keeps its lines, though another block had the same.
         let extends_block =
             offer.continues && before.is_some_and(|before| self.offers[before].text != offer.text);
-        let by_neighbours = if before.or(after).is_some() {
+        let ends_block = || {
+            let rest = self.offers[index + 1..].iter().take_while(|next| next.continues && next.worth > 0.0);
+            rest.take(weight::LINES_TO_FINISH).count() < weight::LINES_TO_FINISH
+        };
+        let by_neighbours = if extends_block && ends_block() {
+            weight::FINISHES_BLOCK
+        } else if before.or(after).is_some() {
             weight::NEXT_TO_SHOWN
         } else if offer.continues && offer.worth < weight::STRAY_BELOW {
             weight::STRAY

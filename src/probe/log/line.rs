@@ -177,6 +177,8 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn continues(&mut self, line: &str) -> bool {
+        // Maven labels each line of a compiler's message, and indents its details after the label.
+        let line = line.strip_prefix("[ERROR] ").filter(|rest| rest.starts_with(' ')).unwrap_or(line);
         let was_in_fence = self.in_fence;
         self.in_fence ^= line.trim_start().starts_with("```");
         let is_indented = line.starts_with([' ', '\t']);

@@ -16,6 +16,7 @@ use crate::text::failure::{Role, frames};
 const KEPT_BEFORE_FAILED_END: usize = 200;
 /// A log is repetitive if most of its lines are in folds larger than this.
 const REPETITIVE_FOLD: u32 = 20;
+const LOG_STEPS: [&str; 2] = ["##[group]Run cat ", "##[group]Run tail "];
 
 /// For the output of a run. `failed` is what its exit status says, if that is known, and `reports` has
 /// the worth of the lines that a tool's own marks single out, by their numbers.
@@ -75,6 +76,7 @@ pub fn for_run(scan: &Scan, failed: Option<bool>, reports: &HashMap<u64, f32>) -
     {
         worth[before + 1] = worth[before + 1].max(weight::FAILED_COMMAND);
     }
+    favour_first_of_floods(lines, &mut worth);
     gather_repeated_traces(lines, &mut worth);
     let ends_with_its_step = ends.last().is_some_and(|end| end + 1 == lines.len());
     keep_the_end(lines, &mut worth, if ends_with_its_step { 3 } else { 1 });
@@ -89,6 +91,29 @@ fn warnings(scan: &Scan) -> Vec<f32> {
         if is_warning { weight::WARNING_IN_PASSED_RUN / (1.0 + line.earlier_alike as f32) } else { 0.0 }
     };
     scan.lines.iter().map(seed).collect()
+}
+
+/// The end of a flood of errors is nearest to the end of its step, but its start is what caused the rest.
+fn favour_first_of_floods(lines: &[Line], worth: &mut [f32]) {
+    let is_error =
+        |line: &Line| line.traits.signal.is_stated() && line.traits.signal.role == Role::Diagnostic;
+    let is_part = |line: &Line| is_error(line) || line.traits.continues || line.traits.signal.weight > 0.0;
+    let mut start = 0;
+    for flood in lines.chunk_by(|a, b| a.number + 1 == b.number && is_part(a) && is_part(b)) {
+        let worth = &mut worth[start..start + flood.len()];
+        start += flood.len();
+        let errors: Vec<usize> =
+            (0..flood.len()).filter(|at| is_error(&flood[*at]) && !flood[*at].traits.continues).collect();
+        if errors.len() >= weight::FLOOD_ERRORS {
+            let best = errors.iter().map(|at| worth[*at]).fold(0.0, f32::max);
+            for at in &errors[..weight::FIRST_OF_FLOOD] {
+                worth[*at] = best;
+            }
+            for at in &errors[weight::FIRST_OF_FLOOD..errors.len() - 1] {
+                worth[*at] *= weight::LATER_IN_FLOOD;
+            }
+        }
+    }
 }
 
 /// Moves the worth of a trace that is printed again to its first copy, so that it is not shown in pieces of both.
@@ -336,14 +361,17 @@ fn places(lines: &[Line], ends: &[usize]) -> Vec<Place> {
     places.reverse();
     // Until a runner moves on, what follows its marker may still be about the failure.
     let after = ends.last().map_or(0, |end| end + 1);
-    let mut distance = weight::AFTERMATH_START_BYTES;
+    let (mut distance, mut is_in_log) = (weight::AFTERMATH_START_BYTES, false);
     for (line, place) in lines.iter().zip(&mut places).skip(after) {
-        if matches!(line.traits.signal.role, Role::StepBoundary | Role::Epilogue)
+        // A job often prints a failed step's own log in a step after it.
+        if LOG_STEPS.iter().any(|step| line.message().starts_with(step)) {
+            is_in_log = true;
+        } else if matches!(line.traits.signal.role, Role::StepBoundary | Role::Epilogue)
             || line.text.starts_with("$ ")
         {
             break;
         }
-        *place = Place { stage: Stage::Aftermath, distance };
+        *place = Place { stage: if is_in_log { Stage::Failed } else { Stage::Aftermath }, distance };
         distance += weight::AFTERMATH_DISTANCE * line.text.len() as f32;
     }
     places

@@ -415,3 +415,27 @@ fn a_value_far_from_the_others_is_not_folded_away() {
         assert_eq!(text.contains(odd), is_shown, "{text}");
     }
 }
+
+#[test]
+fn a_flood_of_errors_is_shown_from_its_start() {
+    let word = |n: usize| ["tax", "cart", "price", "stock", "order", "user", "rate"][n % 7];
+    let flood: String = (0..300)
+        .map(|n| format!("error: {} has no {} of {}\n", word(n), word(n / 7), word(n / 49)))
+        .collect();
+    let earlier = "error: an earlier check\n\n".repeat(10);
+    let log = format!(
+        "##[group]Run check\n{earlier}{}{flood}##[error]Process completed with exit code 1.\n",
+        noise(50)
+    );
+    shows(&digest(&log), &flood.lines().take(5).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn a_log_that_is_printed_after_the_failed_step_is_read() {
+    let failed = format!("##[group]Run make\n{}##[error]Process completed with exit code 2.\n", noise(400));
+    let report = "valid/null\nexpected: null\nactual: nil\n";
+    shows(
+        &digest(&format!("{failed}##[group]Run cat test.log\n{report}Post job cleanup.\n{}", noise(400))),
+        report,
+    );
+}

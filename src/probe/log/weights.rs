@@ -91,6 +91,10 @@ pub const LATE_ERROR: f32 = 0.5;
 pub const ERRORS_TO_FADE: f32 = 6.0;
 /// So many of a failed step's first errors count in full, however far they are from its end.
 pub const FIRST_ERRORS: u32 = 3;
+/// So many errors in a row are a flood. Its first few are worth as much as any, and the others this part of their own.
+pub const FLOOD_ERRORS: usize = 30;
+pub const FIRST_OF_FLOOD: usize = 5;
+pub const LATER_IN_FLOOD: f32 = 0.8;
 
 // What a line passes on to the next one, by what that one is.
 
@@ -144,6 +148,9 @@ pub const AFTER_FOLD: f32 = 0.02;
 pub const REPEAT_IN_BLOCK: f32 = 0.7;
 /// One block whole says more than pieces of several, so a line gains next to one that is shown.
 pub const NEXT_TO_SHOWN: f32 = 1.05;
+/// It gains more if it is among the last few lines of that block.
+pub const FINISHES_BLOCK: f32 = 1.4;
+pub const LINES_TO_FINISH: usize = 4;
 /// What is left of a line worth less than `STRAY_BELOW` whose block is not shown.
 pub const STRAY: f32 = 0.4;
 pub const STRAY_BELOW: f32 = 0.2;

@@ -116,8 +116,9 @@ struct Details<'a> {
 impl Source {
     fn render(&self, outline_bytes: usize) -> View {
         let toc = self.outline.toc(Budget::of(outline_bytes));
-        let read =
-            self.path.as_ref().map(|path| format!("cctx read {}", shell::quote(&format!("{path}#NAME"))));
+        let read = self.path.as_ref().map(|path| {
+            format!("cctx read {}", shell::quote(&format!("{}#NAME", shell::path_argument(path))))
+        });
         let mut view = View { summarised_lines: toc.shown as u64, ..View::default() };
         let _ = write!(view.summary, "source: {} of {} symbols, each with its lines", toc.shown, toc.total);
         let _ = match &read {
