@@ -1,5 +1,6 @@
 //! Turns an instruction file into a small standing one: its rules and commands, and pointers to the rest.
 
+mod builder;
 mod check;
 mod cues;
 mod layout;
@@ -63,7 +64,7 @@ pub fn compile(source: &str, source_name: &str, options: Options<'_>) -> Result<
     let source = source.replace("\r\n", "\n").replace('\r', "\n");
     let blocks = blocks::parse(&source);
     let language = Language::of_document(&source, &blocks);
-    let mut units = outline::units(&source, &blocks);
+    let mut units = builder::units(&source, &blocks);
     rank::assign(&mut units, language);
     let compiler = Compiler { source: &source, source_name, language };
     let (root, folders) = options.path_rules.unwrap_or((Path::new(""), &[]));
