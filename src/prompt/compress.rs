@@ -9,7 +9,7 @@ use regex::Regex;
 use super::blocks::{self, Block, BlockKind};
 use super::language::Language;
 use super::protect::Masked;
-use super::{markers, pattern, rewrite, verify};
+use super::{MIN_WRAP_WIDTH, markers, pattern, rewrite, verify};
 use crate::document::markdown;
 use crate::text::tokens;
 
@@ -21,7 +21,10 @@ static MARKUP: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
     [
         (pattern(r"(^|[\s(])\*\*([^*\s](?:[^*]*[^*\s])?)\*\*"), "$1$2"),
         // A line that was only wrapped: long, and continued in mid-sentence.
-        (pattern(r"([^\n]{50}[^\s\\.:!?])\r?\n[ \t]*([a-z(\x{fffc}가-힣])"), "$1 $2"),
+        (
+            pattern(&format!(r"([^\n]{{{MIN_WRAP_WIDTH}}}[^\s\\.:!?])\r?\n[ \t]*([a-z(\x{{fffc}}가-힣])")),
+            "$1 $2",
+        ),
         // Ornaments. Ticks, crosses, warning signs and coloured dots carry meaning and stay.
         (pattern(r"^[🚀🎯📋📝📚📖🔧🛠💡✨🎨📦🔍📊📈🧪🏗🔒🔐🌐⚙📁📂🎉🤖🧠🔄⚡]\x{fe0f}? +(\S)"), "$1"),
         (pattern(r"([^\s]) {2,}([^\s])"), "$1 $2"),

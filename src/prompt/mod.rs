@@ -19,6 +19,9 @@ use serde::de::DeserializeOwned;
 /// About half a million tokens: more than any client would load.
 pub const MAX_SOURCE_BYTES: u64 = 2_000_000;
 
+/// Nobody wraps prose narrower than this, so a shorter line was ended on purpose.
+const MIN_WRAP_WIDTH: usize = 50;
+
 /// `40% fewer`, or `3% more`.
 fn saving(before: usize, after: usize) -> String {
     let percent = before.abs_diff(after) as f64 * 100.0 / before.max(1) as f64;

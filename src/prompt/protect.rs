@@ -9,6 +9,8 @@ use super::pattern;
 
 /// Stands for one protected span. One already in the text is protected like any other span.
 pub const HOLE: char = '\u{fffc}';
+/// A bracket that opened further back was never closed, and must not join all later sentences.
+const MAX_BRACKET_BYTES: usize = 200;
 
 static SPAN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -119,7 +121,8 @@ impl<'a> Masked<'a> {
     /// Whether a full stop belongs to an abbreviation or stands inside brackets.
     fn continues_after(&self, stop: Range<usize>) -> bool {
         let (before, mark) = (&self.text[..stop.start], &self.text[stop.clone()]);
-        let recent = &self.text[self.text.floor_char_boundary(stop.start.saturating_sub(200))..stop.end];
+        let recent =
+            &self.text[self.text.floor_char_boundary(stop.start.saturating_sub(MAX_BRACKET_BYTES))..stop.end];
         let is_latin_short = before.ends_with(HOLE) && {
             let span = self.spans[before.matches(HOLE).count() - 1];
             span.eq_ignore_ascii_case("e.g") || span.eq_ignore_ascii_case("i.e")

@@ -142,7 +142,7 @@ impl Rewrite {
     }
 }
 
-/// Only a lower-case word that is no name by its shape; those are holes here.
+/// `text` with a capital first letter. Names such as `camelCase` are masked by now, so none changes its case.
 fn capitalised(text: &str) -> String {
     let mut text = text.to_owned();
     if let Some(first) = text.get_mut(..1) {

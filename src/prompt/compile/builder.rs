@@ -10,7 +10,7 @@ use super::outline::{Piece, Rank, Unit};
 use crate::document::markdown;
 use crate::prompt::blocks::{Block, BlockKind};
 use crate::prompt::protect::Masked;
-use crate::prompt::{markers, pattern};
+use crate::prompt::{MIN_WRAP_WIDTH, markers, pattern};
 
 pub fn units(source: &str, blocks: &[Block]) -> Vec<Unit> {
     let mut kept =
@@ -62,7 +62,7 @@ fn unit_of(source: &str, block: &Block) -> Unit {
         // A new line that starts a new thought stays one; the others were only wrapped.
         let unwrapped = WRAP.replace_all(text, |wrap: &regex::Captures<'_>| {
             let (before, after) = (&text[..wrap.get_match().start()], &text[wrap.get_match().end()..]);
-            let is_short = before.rsplit('\n').next().is_some_and(|line| line.len() < 50);
+            let is_short = before.rsplit('\n').next().is_some_and(|line| line.len() < MIN_WRAP_WIDTH);
             let starts_anew = !after.starts_with(char::is_lowercase) && is_short;
             if starts_anew || after.starts_with("**") { "\n" } else { " " }
         });

@@ -13,6 +13,8 @@ use crate::text::{shell, tokens};
 
 /// With more sections to point to, one line that explains the gap mark costs less than a command for each.
 const MAX_SPELLED_POINTERS: usize = 3;
+/// A rest with this many times the bytes of its pointer has more tokens too, so they need not be counted.
+const MAX_REST_TO_POINTER_BYTES: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -172,7 +174,7 @@ impl<'a> Layout<'a> {
             let command = self.command(topic.and_then(|topic| self.anchor(topic)).unwrap_or_default());
             let is_small = is_spelled
                 && rest.iter().all(|piece| !text(piece).is_empty())
-                && bytes < command.len() * 4
+                && bytes < command.len() * MAX_REST_TO_POINTER_BYTES
                 && tokens::count(&rest.iter().map(text).collect::<String>()) <= tokens::count(&command);
             if is_small {
                 rest.iter().for_each(|(unit, piece)| shown[*unit].pieces[*piece] = true);

@@ -13,6 +13,14 @@ use crate::prompt::protect::Masked;
 
 /// A longer shell block is a procedure, not a list of everyday commands.
 const MAX_COMMAND_LINES: usize = 25;
+/// A line this short names what stands under it, as a heading does.
+const MAX_TITLE_WORDS: usize = 5;
+/// A lead-in this short only labels what follows: "Good example:".
+const MAX_CAPTION_WORDS: usize = 3;
+/// The same for one that opens with a verb: "Use cases:" is a caption, and "Create a Dockerfile:" an order.
+const MAX_VERB_CAPTION_WORDS: usize = 2;
+/// A cell this short, such as "Required" or a cross, is a value in a table of facts.
+const MAX_VALUE_WORDS: usize = 2;
 
 /// What the scope of a unit says about it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +62,7 @@ fn scope_of(units: &[Unit], index: usize) -> Scope {
         }
         let last = unit.pieces.last();
         let words = cues::plain(&(unit.label.clone() + last.map_or("", |piece| &piece.text)));
-        let is_title = unit.level().is_some() || words.split(' ').count() <= 5;
+        let is_title = unit.level().is_some() || words.split(' ').count() <= MAX_TITLE_WORDS;
         let announces_rule = unit.is_lead_in() && last.is_some_and(|piece| piece.rank == Rank::Rule);
         if distance == 0 && unit.is_prose() && (announces_rule || unit.is_lead_in() && cues::binds(&words)) {
             return Scope::Binding;
@@ -76,8 +84,8 @@ fn rank_sentences(unit: &mut Unit, scope: Scope, language: Language, lists_comma
     let is_item = matches!(unit.kind, BlockKind::Item(_));
     let is_lead_in = unit.is_lead_in() && unit.pieces.len() == 1 && !unit.text().contains('`');
     let whole = cues::plain(&unit.text());
-    // "Use cases:" is a caption, and "Create a Dockerfile:" an order.
-    let is_short = whole.split(' ').count() <= if cues::is_order(&whole) { 2 } else { 3 };
+    let max_words = if cues::is_order(&whole) { MAX_VERB_CAPTION_WORDS } else { MAX_CAPTION_WORDS };
+    let is_short = whole.split(' ').count() <= max_words;
     let is_caption = is_lead_in && is_short && !CUES.unfinished.is_in(&whole);
     let plains: Vec<String> = unit.pieces.iter().map(|piece| cues::plain(&piece.text)).collect();
     for (at, (piece, plain)) in unit.pieces.iter_mut().zip(&plains).enumerate() {
@@ -137,8 +145,7 @@ fn row_rank(units: &[Unit], index: usize, scope: Scope) -> Rank {
     let text = units[index].text();
     let is_rule = |cell: &str| {
         let cell = cues::plain(cell);
-        // A lone "Required" or a cross is a value in a table of facts.
-        cell.split(' ').count() > 2 && cues::binds(&cell)
+        cell.split(' ').count() > MAX_VALUE_WORDS && cues::binds(&cell)
     };
     if scope == Scope::Binding || text.split('|').any(is_rule) {
         Rank::Rule

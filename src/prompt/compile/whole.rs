@@ -8,6 +8,8 @@ use crate::prompt::blocks::BlockKind;
 const MAX_ILLUSTRATION_LINES: usize = 3;
 /// Code without which a rule says nothing stands up to this size. Longer code is marked as left out.
 const MAX_COMPLETION_LINES: usize = 25;
+/// A sentence this short, such as "No exceptions.", takes its subject from the one before.
+const MAX_FRAGMENT_WORDS: usize = 4;
 
 pub fn complete(units: &mut [Unit]) {
     // Each step can give the others more to do, and ranks only ever rise.
@@ -56,7 +58,7 @@ fn complete_paragraph(unit: &mut Unit) {
 }
 
 fn leans_back(plain: &str) -> bool {
-    CUES.refers_back.is_in(plain) || plain.split(' ').count() <= 4
+    CUES.refers_back.is_in(plain) || plain.split(' ').count() <= MAX_FRAGMENT_WORDS
 }
 
 /// A rule that opens a paragraph may lean on the paragraph before, whose first sentence gives the subject.
