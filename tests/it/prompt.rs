@@ -88,6 +88,40 @@ fn neither_the_source_nor_a_written_file_is_overwritten() {
 }
 
 #[test]
+fn only_the_marker_at_the_top_makes_a_file_ours() {
+    let sandbox = project();
+    let marker = "<!-- cctx: compiled from docs/the guide.md -->";
+    for mine in [
+        format!("Never edit a file that starts with `{marker}`.\n"),
+        format!("```\n{marker}\n```\n"),
+        format!("# Mine\n\n{marker}\n"),
+        format!("{marker} is what a compiled file starts with.\n"),
+    ] {
+        let files = ["CLAUDE.md", ".claude/rules/cctx-notes.md"].map(|path| sandbox.write(path, &mine));
+        compile(&sandbox, &["--out", "CLAUDE.md"]).fails_with("was not written by --compile");
+        compile(&sandbox, &["--out", "AGENTS.md"]).exits(0);
+        assert_eq!(files.map(|path| std::fs::read_to_string(path).unwrap()), [mine.as_str(); 2]);
+    }
+    for top in ["", "---\ntitle: Guide\n---\n", "\u{feff}---\r\ntitle: Guide\r\n---\r\n\r\n"] {
+        sandbox.write("CLAUDE.md", format!("{top}{marker}\nAn old rule.\n"));
+        compile(&sandbox, &["--out", "CLAUDE.md"]).exits(0);
+    }
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs Unix permissions")]
+fn a_new_output_is_readable_and_an_old_one_keeps_its_permissions() {
+    let sandbox = project();
+    let listing = || {
+        compile(&sandbox, &["--out", "new/AGENTS.md"]).exits(0);
+        Run::of(sandbox.command("ls").args(["-l", "new/AGENTS.md"]))
+    };
+    listing().shows("-rw-r--r--");
+    Run::of(sandbox.command("chmod").args(["600", "new/AGENTS.md"])).exits(0);
+    listing().shows("-rw-------");
+}
+
+#[test]
 fn the_audit_follows_imports_and_finds_duplicates_and_missing_paths() {
     let sandbox = Sandbox::new();
     sandbox.write("src/inner/real.rs", "");
@@ -176,6 +210,7 @@ fn sections_about_one_folder_or_file_type_move_to_path_rules_on_request() {
     assert_eq!(audit["clients"][0]["conditional"].as_array().unwrap().len(), 3);
     let check = [&moving[..], &["--check"]].concat();
     compile(&sandbox, &check).exits(0);
+    compile(&sandbox, &moving).exits(0);
     sandbox.write(".claude/rules/cctx-python-style.md", "Mine now.\n");
     compile(&sandbox, &check).exits(1);
     compile(&sandbox, &moving).fails_with("--force");

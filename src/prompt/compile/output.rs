@@ -6,16 +6,24 @@ use serde::Serialize;
 
 use crate::clients::{Client, Place, RuleForm, real_path};
 use crate::error::{Context, Error, Result};
-use crate::prompt::markers;
+use crate::prompt::{blocks, markers};
 use crate::text::decode;
 use crate::{prompt, state};
 
 const MARKER: &str = "<!-- cctx: compiled from ";
+const MARKER_END: &str = " -->";
 const RULE_FILE_PREFIX: &str = "cctx-";
 
 /// The comment by which a compiled file names its source and is known to be ours.
 pub fn marker(source_name: &str) -> String {
-    format!("{MARKER}{source_name} -->")
+    format!("{MARKER}{source_name}{MARKER_END}")
+}
+
+/// The source that `text` names. The marker counts only as the first line after any front matter, where we write it.
+fn compiled_from(text: &str) -> Option<String> {
+    let own = own_part(text);
+    let line = own[blocks::front_matter(&own).len()..].trim_start().lines().next()?;
+    Some(line.trim_end().strip_prefix(MARKER)?.strip_suffix(MARKER_END)?.to_owned())
 }
 
 /// Where a client keeps a project's path-scoped rules.
@@ -103,16 +111,20 @@ impl Target<'_> {
             refuse("is a link, or leads outside the project", "replace the link with a file or folder")
         } else if overwrite || own_part(&old).is_empty() {
             Ok(())
-        } else if !old.contains(MARKER) {
+        } else if compiled_from(&old).is_none() {
             refuse(
                 "exists and was not written by --compile",
                 "choose another --out, or replace it with --force",
             )
-        } else if is_rule_file && !old.contains(&marker(self.source_name)) {
+        } else if is_rule_file && !self.is_source_of(&old) {
             refuse("was compiled from another source", "rename the section, or replace it with --force")
         } else {
             Ok(())
         }
+    }
+
+    fn is_source_of(&self, text: &str) -> bool {
+        compiled_from(text).as_deref() == Some(self.source_name)
     }
 
     /// Those that an earlier run made of this source, for sections that are gone or now stand.
@@ -123,10 +135,7 @@ impl Target<'_> {
             for entry in self.root.join(folder.path).read_dir().into_iter().flatten().flatten() {
                 let path = entry.path();
                 let is_ours = entry.file_name().to_string_lossy().starts_with(RULE_FILE_PREFIX)
-                    && existing(&path)
-                        .ok()
-                        .flatten()
-                        .is_some_and(|old| old.contains(&marker(self.source_name)));
+                    && existing(&path).ok().flatten().is_some_and(|old| self.is_source_of(&old));
                 if is_ours && !wanted.contains(&real_path(&path)) && !outdated.contains(&path) {
                     outdated.push(path);
                 }
@@ -142,16 +151,16 @@ fn write(path: &Path, text: &str) -> Result<()> {
         (Some(block), None) => format!("{text}\n{block}"),
         _ => text.to_owned(),
     };
-    if old.is_none() {
-        // Created the usual way first, it is as readable as the project's other files.
-        let create = || {
-            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            std::fs::write(path, "")
-        };
-        create().context(|| format!("cannot write {}", path.display()))?;
-    }
     // Through a link, the file that it leads to is the one that changes.
-    state::write_atomic(&real_path(path), text.as_bytes())
+    let real = real_path(path);
+    if old.is_some() {
+        // This keeps the permissions that the user gave it.
+        return state::write_atomic(&real, text.as_bytes());
+    }
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .context(|| format!("cannot write {}", path.display()))?;
+    state::write_readable(&real, text.as_bytes())
 }
 
 fn existing(path: &Path) -> Result<Option<String>> {
