@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use super::blocks::{self, BlockKind};
 use super::pattern;
@@ -78,21 +78,27 @@ impl Loaded {
 
 /// The `@path` imports in prose, each with its place in `text`.
 pub fn imports(text: &str) -> Vec<(usize, &str)> {
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"`[^`]*`|(?:^|\s)@([\w~./-]*\w)"));
     let mut found = Vec::new();
     for block in blocks::parse(text) {
         if matches!(block.kind, BlockKind::Paragraph | BlockKind::Item(_)) {
-            let paths = IMPORT.captures_iter(&text[block.range.clone()]).filter_map(|import| import.get(1));
+            let paths = imports_in_prose(&text[block.range.clone()]);
             found.extend(paths.map(|path| (block.range.start + path.start(), path.as_str())));
         }
     }
     found
 }
 
+/// The paths that the inline text of one block imports. A space in one has a backslash before it.
+pub fn imports_in_prose(prose: &str) -> impl Iterator<Item = Match<'_>> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"`[^`]*`|(?:^|\s)@((?:[\w~./-]|\\ )*\w)"));
+    IMPORT.captures_iter(prose).filter_map(|import| import.get(1))
+}
+
 /// Where `path`, as written in `file`, leads.
 pub fn resolve(path: &str, file: &Path, env: &Env) -> PathBuf {
+    let path = path.replace(r"\ ", " ");
     match (path.strip_prefix("~/"), &env.home) {
         (Some(rest), Some(home)) => home.join(rest),
-        _ => file.parent().unwrap_or(&env.root).join(path),
+        _ => file.parent().unwrap_or(&env.root).join(&path),
     }
 }

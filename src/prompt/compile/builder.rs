@@ -10,7 +10,7 @@ use super::outline::{Piece, Rank, Unit};
 use crate::document::markdown;
 use crate::prompt::blocks::{Block, BlockKind};
 use crate::prompt::protect::Masked;
-use crate::prompt::{MIN_WRAP_WIDTH, markers, pattern};
+use crate::prompt::{MIN_WRAP_WIDTH, loading, markers, pattern};
 
 pub fn units(source: &str, blocks: &[Block]) -> Vec<Unit> {
     let mut kept =
@@ -54,7 +54,6 @@ fn unit_of(source: &str, block: &Block) -> Unit {
     static WRAP: LazyLock<Regex> = LazyLock::new(|| pattern(r"[ \t\\]*\n[ \t]*(?:>[ \t]*)*"));
     static LABEL: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^\*\*[^*]{1,60}(?:[:.]\*\*|\*\*:|\*\* [-–—])\s+|^\*\*[^*]{1,60}\*\*\n"));
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^|\s)@(?:[~.]*/|\S+\.\w+)"));
     let text = &source[block.range.clone()];
     let mut unit = Unit::new(block.kind.clone(), block.range.clone(), text);
     unit.is_verbatim = block.kind == BlockKind::FrontMatter;
@@ -69,7 +68,8 @@ fn unit_of(source: &str, block: &Block) -> Unit {
         let label = LABEL.find(&unwrapped).map_or("", |label| label.as_str());
         let piece = |sentence: &Masked<'_>| {
             let text = sentence.restored();
-            Piece { rank: if IMPORT.is_match(&text) { Rank::Rule } else { Rank::Reference }, text }
+            let imports = loading::imports_in_prose(&text).next().is_some();
+            Piece { rank: if imports { Rank::Rule } else { Rank::Reference }, text }
         };
         unit.pieces = Masked::new(&unwrapped[label.len()..]).sentences().iter().map(piece).collect();
         unit.label = label.to_owned();

@@ -132,6 +132,11 @@ fn commands_imports_front_matter_and_kept_text_stand() {
 }
 
 #[test]
+fn whatever_a_client_imports_stands() {
+    stands_with("STORY\n\nThe targets of this project are in @Makefile\n\nSTORY", &["@Makefile"]);
+}
+
+#[test]
 fn korean_rules_and_all_prose_of_other_languages_stand() {
     let korean = standing(&format!("## 배포\n\n금요일에는 배포하지 않는다.\n\n{EXAMPLE}"));
     assert!(korean.contains("금요일에는 배포하지 않는다.") && korean.contains("G.md#배포"), "{korean}");
