@@ -88,7 +88,9 @@ fn run_compile(path: &Path, args: &PromptArgs, options: &Options) -> Result<Outp
     let name = env.display_path(path);
     let source = read_text(std::fs::File::open(path).context(|| format!("cannot read {name}"))?, &name)?;
     let folders = rule_folders(&args.path_rules)?;
-    let wishes = compile::Options { max_tokens: args.max_tokens, path_rules: Some((&env.root, &folders)) };
+    let places =
+        compile::Places { root: &env.root, source: path, out: args.out.as_deref(), rule_folders: &folders };
+    let wishes = compile::Options { max_tokens: args.max_tokens, places: Some(places) };
     let compiled = compile::compile(&source, &name, wishes)?;
     let commands_left_out = compiled.commands_left_out;
     let counted = Counted::compiled(&source, compiled);

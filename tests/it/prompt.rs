@@ -88,6 +88,33 @@ fn neither_the_source_nor_a_written_file_is_overwritten() {
 }
 
 #[test]
+fn imports_and_links_lead_to_the_same_files_from_every_output() {
+    let sandbox = Sandbox::new();
+    let rules = "@more.md\n\nAlways follow [style](style.md).\n";
+    let source = sandbox.write("my docs/guide.md", format!("## All\n\n{rules}\n## Python style\n\n{rules}"));
+    sandbox.write("my docs/more.md", "Never push to main.\n");
+    let compile = |flags: &[&str]| {
+        sandbox.cctx(&[&["prompt", "--compile", source.to_str().unwrap()], flags].concat()).exits(0)
+    };
+    compile(&[]).shows("(my%20docs/style.md)");
+    compile(&["--out", "my docs/short.md"]);
+    compile(&["--out", ".github/short.md"]);
+    compile(&["--out", "CLAUDE.md", "--path-rules", "claude"]);
+    compile(&["--out", "CLAUDE.md", "--path-rules", "claude", "--check"]);
+    for (output, import, link) in [
+        ("my docs/short.md", "@more.md", "(style.md)"),
+        (".github/short.md", r"@../my\ docs/more.md", "(../my%20docs/style.md)"),
+        ("CLAUDE.md", r"@my\ docs/more.md", "(my%20docs/style.md)"),
+        (".claude/rules/cctx-python-style.md", r"@../../my\ docs/more.md", "(../../my%20docs/style.md)"),
+    ] {
+        let text = std::fs::read_to_string(sandbox.project.join(output)).unwrap();
+        assert!(text.contains(import) && text.contains(link), "{output}: {text}");
+    }
+    let audit = sandbox.cctx(&["prompt", "--audit", "--json"]).exits(0).json();
+    assert_eq!(audit["clients"][0]["files"], serde_json::json!(["CLAUDE.md", "my docs/more.md"]));
+}
+
+#[test]
 fn only_the_marker_at_the_top_makes_a_file_ours() {
     let sandbox = project();
     let marker = "<!-- cctx: compiled from docs/the guide.md -->";

@@ -4,6 +4,7 @@ mod builder;
 mod check;
 mod cues;
 mod layout;
+mod links;
 mod outline;
 mod output;
 mod path_rules;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use self::check::Lost;
 use self::layout::{Choice, Layout, Standing};
 pub use self::layout::{Fate, duplicate_key};
+use self::links::Rebase;
 use self::outline::{Rank, Unit};
 pub use self::output::{RuleFile, RuleFolder, Target};
 use super::blocks::{self, BlockKind};
@@ -34,8 +36,19 @@ const RESTORING_ROUNDS: usize = 2;
 #[derive(Default, Clone, Copy)]
 pub struct Options<'a> {
     pub max_tokens: Option<usize>,
-    /// The project's root and the folders that take its path-scoped rules, if sections are to move there.
-    pub path_rules: Option<(&'a Path, &'a [RuleFolder])>,
+    /// Without it, imports and links stay as they are written and no section moves.
+    pub places: Option<Places<'a>>,
+}
+
+/// Where the source is, and where the result goes.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    pub root: &'a Path,
+    pub source: &'a Path,
+    /// Without one, the text is written for a file in the root.
+    pub out: Option<&'a Path>,
+    /// The folders that take path-scoped rules, if sections are to move there.
+    pub rule_folders: &'a [RuleFolder],
 }
 
 /// Consecutive source lines with one fate. Together the stretches cover every line once.
@@ -67,7 +80,8 @@ pub fn compile(source: &str, source_name: &str, options: Options<'_>) -> Result<
     let mut units = builder::units(&source, &blocks);
     rank::assign(&mut units, language);
     let compiler = Compiler { source: &source, source_name, language };
-    let (root, folders) = options.path_rules.unwrap_or((Path::new(""), &[]));
+    let (root, folders) = options.places.map_or((Path::new(""), &[][..]), |it| (it.root, it.rule_folders));
+    let rebase_to = |output: &Path| options.places.map(|it| Rebase::new(root, it.source, output));
     let sections = if folders.is_empty() { Vec::new() } else { path_rules::sections(&units, root) };
     let (mut rule_files, mut placed, mut restored) = (Vec::new(), Vec::new(), 0);
     let mut stays = vec![true; units.len()];
@@ -75,10 +89,15 @@ pub fn compile(source: &str, source_name: &str, options: Options<'_>) -> Result<
         let heading = section.units.start;
         let above: Vec<usize> = outline::ancestors(&units, heading).collect();
         let belongs = |index| section.units.contains(&index) || above.contains(&index);
-        let part = compiler.compile(&units, belongs, None)?;
+        let part = compiler.compile(&units, belongs, None, None)?;
         let anchor = units[heading].anchor.clone().unwrap_or_default();
-        let files: Vec<RuleFile> =
+        let mut files: Vec<RuleFile> =
             folders.iter().map(|it| it.file(&anchor, &section.globs, &part.text)).collect();
+        for file in &mut files {
+            if let Some(rebase) = rebase_to(&root.join(&file.path)) {
+                file.text = rebase.apply(&file.text);
+            }
+        }
         // A client without such rules still learns where they are.
         units[heading].note = format!("for {}, follow {}", section.globs.join(" "), files[0].path);
         stays[heading + 1..section.units.end].fill(false);
@@ -89,7 +108,9 @@ pub fn compile(source: &str, source_name: &str, options: Options<'_>) -> Result<
         rule_files.extend(files);
         restored += part.restored;
     }
-    let standing = compiler.compile(&units, |index| stays[index], options.max_tokens)?;
+    let in_root = root.join("AGENTS.md");
+    let rebase = rebase_to(options.places.and_then(|it| it.out).unwrap_or(&in_root));
+    let standing = compiler.compile(&units, |index| stays[index], options.max_tokens, rebase.as_ref())?;
     placed.extend(standing.placed);
     placed.sort_by_key(|unit| unit.start);
     Ok(Compiled {
@@ -129,6 +150,7 @@ impl Compiler<'_> {
         all: &[Unit],
         belongs: impl Fn(usize) -> bool,
         max_tokens: Option<usize>,
+        rebase: Option<&Rebase>,
     ) -> Result<Part> {
         let mut written = outline::select(all, &belongs);
         whole::complete(&mut written);
@@ -156,6 +178,10 @@ impl Compiler<'_> {
             let mut standing = layout.write(choice);
             let lost = check::lost(self.source, &standing.text, is_wanted);
             append(&mut standing.text, &lost);
+            // After the check, which looks for the source's words, and before the tokens are counted.
+            if let Some(rebase) = rebase {
+                standing.text = rebase.apply(&standing.text);
+            }
             standing
         };
         let commands = layout.extras(Rank::Command);
