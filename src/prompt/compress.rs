@@ -214,6 +214,38 @@ mod tests {
     }
 
     #[test]
+    fn a_question_does_not_become_an_order() {
+        check("Could you have caused the outage?", "Could you have caused outage?");
+        check("Can you access the database from here?", "Can you access database from here?");
+        check("If you have a moment, is it green?", "Is it green?");
+        unchanged("Can you remove keys from frozen maps?");
+        unchanged("Would you be able to write to it from here?");
+        unchanged("Do you think you could have broken it?");
+        unchanged("I was hoping you'd fixed it.");
+    }
+
+    #[test]
+    fn a_phrase_in_its_literal_sense_stays() {
+        check("Put the items in order to check them.", "Put items in order to check them.");
+        check("Ask for the purpose of each change.", "Ask for purpose of each change.");
+        check("Pass a number of seconds.", "Pass number of seconds.");
+        for text in [
+            "Always say please and thank you.",
+            "Always say please.",
+            "Never write please in commits.",
+            "Drop words like basically when editing.",
+            "Aim to please users.",
+            "Answer honestly when asked.",
+            "Match it literally in paths.",
+            "Show what it looks like on phones.",
+            "Servers must come up with caching on.",
+            "Find out of date packages.",
+        ] {
+            unchanged(text);
+        }
+    }
+
+    #[test]
     fn code_quotes_and_kept_text_are_untouched() {
         unchanged("Run this:\n\n```sh\necho   please use the **thing**\n```\n\n> Please keep the quote.\n");
         unchanged("Print \"please wait for the build\" and 'the end'.");

@@ -44,19 +44,37 @@ static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Whether `after` has the protected spans and the decisive words of `before`, in the same order.
+/// After one of these verbs, "could you" asks what is so and orders nothing.
+static STATE_VERB: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^ (?:have (?:been|\w+ed)|be \w+ing|access|reach|see|hear|know|remember)\b"));
+
+/// What follows one of these may be quoted without quotation marks.
+static SPEAKS_OF_WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:say|saying|words?|phrases?)\b"));
+
+/// Whether `after` has the protected spans, the decisive words and the quoted words of `before`, in the same order.
 pub fn keeps_meaning(before: &str, after: &str) -> bool {
     let (before, after) = (Masked::new(before), Masked::new(after));
-    before.spans == after.spans && decisive_words(&before.text) == decisive_words(&after.text)
+    let (old, new) = (plain(&before.text), plain(&after.text));
+    before.spans == after.spans
+        && decisive_words(&old) == decisive_words(&new)
+        && quoted_words(&old).eq(quoted_words(&new))
 }
 
-fn decisive_words(masked: &str) -> Vec<String> {
-    let plain = masked.to_lowercase().replace('’', "'").replace(['*', '_'], "").replace(HOLE, "0");
-    let plain = flatten(&plain);
-    // A frame that holds a negation is no mere courtesy.
-    let plain = COURTESY.replace_all(&plain, |frame: &regex::Captures<'_>| {
+fn plain(masked: &str) -> String {
+    flatten(&masked.to_lowercase().replace('’', "'").replace(['*', '_'], "").replace(HOLE, "0"))
+}
+
+fn quoted_words(plain: &str) -> impl Iterator<Item = &str> {
+    let rest = SPEAKS_OF_WORDS.find(plain).map_or("", |cue| &plain[cue.end()..]);
+    rest.split(|c: char| !c.is_alphanumeric()).filter(|word| !matches!(*word, "" | "a" | "an" | "the"))
+}
+
+fn decisive_words(plain: &str) -> Vec<String> {
+    // A frame that holds a negation, or asks about a state, is no mere courtesy.
+    let plain = COURTESY.replace_all(plain, |frame: &regex::Captures<'_>| {
         let is_negated = DECISIVE.captures_iter(&frame[0]).any(|word| word.name("negation").is_some());
-        if is_negated { frame[0].to_owned() } else { " ".to_owned() }
+        let is_question = STATE_VERB.is_match(&plain[frame.get_match().end()..]);
+        if is_negated || is_question { frame[0].to_owned() } else { " ".to_owned() }
     });
     let word = |found: regex::Captures<'_>| match found.name("negation") {
         Some(negation) => negation.as_str().to_owned() + found.name("governed").map_or("", |m| m.as_str()),
@@ -83,6 +101,9 @@ mod tests {
             ("Run `a b`", "Run `a  b`"),
             ("Wait 30 seconds", "Wait 3 seconds"),
             ("Copy a.txt to b.txt", "Copy b.txt to a.txt"),
+            ("Could you have caused it?", "Have caused it."),
+            ("Can you access it?", "Access it."),
+            ("Say please and thank you", "Say and thank you"),
             ("삭제하지 마세요", "삭제하세요"),
             ("테스트만 수정", "테스트 수정"),
             ("실패하면 중단", "실패 중단"),
