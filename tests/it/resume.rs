@@ -385,3 +385,18 @@ fn the_list_of_files_says_when_the_shell_has_edited_others() {
         .compact();
     assert_holds(&block, &["Files edited, besides those changed in the shell: src/shelf.rs"], &[]);
 }
+
+#[test]
+fn a_failure_names_its_test_once_however_long_its_error_is() {
+    let sandbox = Sandbox::new();
+    let error = format!("cart_test.go:12: error: got {}", "1 ".repeat(400));
+    let go = format!("--- FAIL: TestTotal (0.00s)\n    {error}\nFAIL\nFAIL\tshop/cart\t0.01s\nFAIL\n");
+    let pytest = "FAILED a.py::test_round - assert 1 == 2\n1 failed, 4 passed in 0.2s";
+    let block =
+        Conversation::new(&sandbox, "s").fails("go test ./...", &go).fails("pytest", pytest).compact();
+    assert_holds(
+        &block,
+        &["-> TestTotal failed; cart_test.go:12: error: got 1", "-> FAILED a.py::test_round - "],
+        &[],
+    );
+}

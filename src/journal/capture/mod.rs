@@ -2,6 +2,7 @@
 
 mod decisions;
 mod event;
+mod failed_tests;
 mod lifting;
 mod paths;
 mod reduce;
@@ -17,7 +18,7 @@ use self::lifting::{Effect, Lift};
 use self::reduce::Batch;
 pub(super) use self::reduce::{CLOSED, IN_PROGRESS, ON_REFUSING};
 pub(super) use self::rules::{Force, is_only_rules};
-pub(super) use self::runs::BEFORE_FILES;
+pub(super) use self::runs::{AFTER_TEST_NAME, BEFORE_FILES};
 pub use self::shell_output::ShellOutput;
 use super::{Entry, EntryKind, Filter, Journal, PROJECT, Session};
 use crate::env::Env;

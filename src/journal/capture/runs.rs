@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::failed_tests;
 use super::paths::without_root;
 use super::shell_output::ShellOutput;
 use super::verdict::{self, Verdict};
@@ -12,6 +13,10 @@ use crate::text::failure::{self, Role};
 
 pub const MAX_COMMAND_BYTES: usize = 1000;
 const MAX_ERROR_BYTES: usize = 300;
+/// About half of what the resume block shows of a failure, so that its error fits too.
+const MAX_TEST_NAME_BYTES: usize = 80;
+/// In a failure's detail, this comes between a failed test's name and an error line that lacks it.
+pub const AFTER_TEST_NAME: &str = " failed; ";
 /// In a failure's detail, this comes before those of the check's files that the output speaks of.
 pub const BEFORE_FILES: &str = " [in ";
 /// Tools end with such advice, which says nothing of the fault.
@@ -81,7 +86,16 @@ impl Run {
         let error = failure::error_line(&without_advice)
             .or_else(|| failure::error_line(output))
             .filter(|line| !is_count(line) && !is_status(line));
-        let error = error.map(|line| clip(&flatten(&without_root(root, line)), MAX_ERROR_BYTES).into_owned());
+        let shown = |text: &str| flatten(&without_root(root, text));
+        let is_named = error.is_some_and(|line| failed_tests::names(output).any(|name| line.contains(name)));
+        let test = failed_tests::names(output).next().filter(|_| !is_named);
+        let test = test.map(|name| clip(&shown(name), MAX_TEST_NAME_BYTES).into_owned());
+        // The name goes first, where no later cut can take it.
+        let error = match (test, error.map(shown)) {
+            (Some(test), Some(error)) => Some(format!("{test}{AFTER_TEST_NAME}{error}")),
+            (test, error) => error.or(test),
+        };
+        let error = error.map(|error| clip(&error, MAX_ERROR_BYTES).into_owned());
         let error = error.map(|error| match self.faulty_files.is_empty() {
             true => error,
             false => format!("{error}{BEFORE_FILES}{}]", self.faulty_files.join(" ")),

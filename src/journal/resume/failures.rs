@@ -5,7 +5,7 @@
 use super::layout::Item;
 use crate::env::Env;
 use crate::journal::Entry;
-use crate::journal::capture::BEFORE_FILES;
+use crate::journal::capture::{AFTER_TEST_NAME, BEFORE_FILES};
 use crate::journal::command::{Check, CheckKind, CommandLine, Effect};
 use crate::journal::entry::format_time;
 use crate::probe::spool::Spool;
@@ -37,7 +37,7 @@ const NEVER_STARTED: [&str; 17] = [
 ];
 const OUTDATED: &str = "failed, before a part of it failed in another way";
 /// In an error line, these show that tests ran.
-const SIGNS_OF_TESTS: [&str; 6] = ["failed)", "FAIL", "ssert", "panicked", "test ", "Test"];
+const SIGNS_OF_TESTS: [&str; 7] = [AFTER_TEST_NAME, "failed)", "FAIL", "ssert", "panicked", "test ", "Test"];
 
 #[derive(Default)]
 pub struct Failures {
@@ -155,7 +155,8 @@ impl Failure<'_> {
         let detail = self.entry.detail.to_lowercase();
 
         // A test may quote such words, and a missing rule that is "needed by" another is a fault in the makefile.
-        let has_run = detail.ends_with(" failed)") || detail.contains("needed by");
+        let has_run =
+            detail.ends_with(" failed)") || detail.contains(AFTER_TEST_NAME) || detail.contains("needed by");
         NEVER_STARTED.iter().any(|sign| detail.contains(sign)) && !has_run
     }
 
