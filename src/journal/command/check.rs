@@ -48,6 +48,7 @@ const BUILDERS: &str = "gmake make ninja";
 const TASK_RUNNERS: &str = "gradle gradlew just mvn mvnw nx rake sbt task turbo";
 const INTERPRETERS: &str = "bash bun elixir node php python python3 ruby sh tsx zsh";
 /// These run the command that follows: the first at once, the second after one of `LAUNCHING_WORDS`.
+/// They guess, and look past unknown options for a known tool. `shell::without_runner` serves policies and may not.
 const LAUNCHERS: &str = "bunx npx pnpx uvx xvfb-run";
 const MANAGERS: &str = "bundle conda coverage hatch mise npm pdm pipenv pnpm poetry uv yarn";
 const LAUNCHING_WORDS: &str = "dlx exec run x";
