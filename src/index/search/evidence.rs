@@ -162,10 +162,11 @@ impl Found {
 
 /// The chunks that express `concept`, each once with its weighted count. Those of a file are together.
 fn matches(view: &View, field: Field, concept: &Concept) -> Result<Vec<(Posting, f32)>> {
-    let counts = concept.terms.iter().map(|(term, _)| view.most_postings(field, term));
-    let mut found = Vec::with_capacity(counts.sum::<Result<usize>>()?);
-    for (term, weight) in &concept.terms {
-        view.postings(field, term, |posting| found.push((posting, weight * posting.count as f32)))?;
+    let lists =
+        concept.terms.iter().map(|(term, _)| view.look_up(field, term)).collect::<Result<Vec<_>>>()?;
+    let mut found = Vec::with_capacity(lists.iter().map(|list| list.max_count()).sum());
+    for (list, (_, weight)) in lists.iter().zip(&concept.terms) {
+        list.visit(|posting| found.push((posting, weight * posting.count as f32)))?;
     }
     if concept.terms.len() > 1 {
         found.sort_by_key(|(posting, _)| (posting.file, posting.chunk));

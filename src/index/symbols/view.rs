@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
+use tantivy::postings::TermInfo;
 use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, SegmentReader, TantivyDocument};
+use tantivy::{DocId, InvertedIndexReader, SegmentReader, TantivyDocument};
 
 use super::facts::{Entry, Facts, document_format};
 use super::integrity;
@@ -32,7 +33,7 @@ struct Table {
     files: Vec<Stored>,
     /// For each document, its place in `files`.
     owners: Vec<u32>,
-    /// For each of `files`, its own document.
+    /// For each of `files`, its own document. Apart from them, it stays in the processor's cache.
     documents: Vec<DocId>,
     /// The terms of the files' names, and of their folders, each on a line. Text is far quicker to search than
     /// tantivy's dictionary is to walk.
@@ -42,7 +43,6 @@ struct Table {
 
 struct Stored {
     entry: Entry,
-    document: DocId,
     summary: Summary,
 }
 
@@ -65,10 +65,16 @@ impl Segment {
     }
 
     pub(super) fn facts(&self, place: usize) -> Result<Facts> {
-        let Stored { entry, document, .. } = &self.table.files[place];
+        let entry = &self.table.files[place].entry;
         let store = self.reader.get_store_reader(0).map_err(damaged)?;
-        let document: TantivyDocument = store.get(*document).map_err(damaged)?;
+        let document: TantivyDocument = store.get(self.table.documents[place]).map_err(damaged)?;
         schema::facts(&document).ok_or_else(|| damaged(format!("no facts of {}", entry.path)))
+    }
+
+    /// The files that no later write has deleted, each with its place.
+    fn undeleted(&self) -> impl Iterator<Item = (u32, &Stored)> {
+        let files = (0..).zip(&self.table.files).zip(&self.table.documents);
+        files.filter(|(_, document)| !self.reader.is_deleted(**document)).map(|(file, _)| file)
     }
 
     fn each_term(&self, field: Field, prefix: &str, mut visit: impl FnMut(&str)) -> Result<()> {
@@ -105,10 +111,11 @@ impl Table {
                     role: entry.role,
                     is_c_header: entry.language == "c" && entry.path.ends_with(".h"),
                 };
-                files.push(Stored { entry: entry.clone(), document: *document, summary });
+                files.push((*document, Stored { entry: entry.clone(), summary }));
             }
         }
-        files.sort_unstable_by_key(|file| file.document);
+        files.sort_unstable_by_key(|(document, _)| *document);
+        let (documents, files): (Vec<DocId>, Vec<Stored>) = files.into_iter().unzip();
         let owners = (0..)
             .zip(&files)
             .flat_map(|(index, file)| std::iter::repeat_n(index, file.entry.chunks as usize + 1));
@@ -117,7 +124,6 @@ impl Table {
         if owners.len() != reader.max_doc() as usize {
             return Err(integrity::damage("a segment's size is wrong"));
         }
-        let documents = files.iter().map(|file| file.document).collect();
         Ok(Self { owners, documents, files, stems: OnceLock::new(), folders: OnceLock::new() })
     }
 }
@@ -131,6 +137,54 @@ pub struct Posting {
     pub count: u32,
     /// The terms in that field of the document.
     pub length: u32,
+}
+
+/// The documents that hold one term.
+pub struct Postings<'v> {
+    field: Field,
+    lists: Vec<PostingList<'v>>,
+}
+
+/// Those in one segment.
+struct PostingList<'v> {
+    segment: &'v Segment,
+    ids: &'v [Option<FileId>],
+    index: Arc<InvertedIndexReader>,
+    info: TermInfo,
+}
+
+impl Postings<'_> {
+    /// As many as [`Self::visit`] visits, and those of files that are gone.
+    pub fn max_count(&self) -> usize {
+        // A damaged count must not become the size of an allocation.
+        self.lists.iter().map(|list| list.info.doc_freq.min(list.segment.reader.max_doc()) as usize).sum()
+    }
+
+    /// Visits each live document. Those of one file come together and in order.
+    pub fn visit(&self, mut visit: impl FnMut(Posting)) -> Result<()> {
+        for PostingList { segment, ids, index, info } in &self.lists {
+            let mut block = index
+                .read_block_postings_from_terminfo(info, IndexRecordOption::WithFreqs)
+                .map_err(damaged)?;
+            let lengths = segment.reader.fieldnorms_readers().get_field(self.field.id()).map_err(damaged)?;
+            while !block.docs().is_empty() {
+                for (at, document) in block.docs().iter().enumerate() {
+                    let place = *segment
+                        .table
+                        .owners
+                        .get(*document as usize)
+                        .ok_or_else(|| damaged("a stray document"))? as usize;
+                    let Some(file) = ids[place] else { continue };
+                    let chunk = (document - segment.table.documents[place]).saturating_sub(1);
+                    let (count, length) =
+                        lengths.as_ref().map_or((1, 1), |it| (block.freq(at), it.fieldnorm(*document)));
+                    visit(Posting { file, chunk, count, length });
+                }
+                block.advance();
+            }
+        }
+        Ok(())
+    }
 }
 
 /// What an answer could not draw on.
@@ -161,9 +215,10 @@ impl View {
     pub(super) fn new(snapshot: &Snapshot, segments: Segments) -> Self {
         let stored = |(segment, place): (u32, u32)| &segments[segment as usize].table.files[place as usize];
         let mut files = Vec::new();
-        for (index, Segment { reader, table }) in (0..).zip(segments.iter().map(Arc::as_ref)) {
-            let live = (0..).zip(&table.files).filter(|(_, file)| !reader.is_deleted(file.document));
-            let current = live.filter(|(_, file)| snapshot.stamp(&file.entry.path) == Some(file.entry.stamp));
+        for (index, segment) in (0..).zip(segments.iter()) {
+            let current = segment
+                .undeleted()
+                .filter(|(_, file)| snapshot.stamp(&file.entry.path) == Some(file.entry.stamp));
             files.extend(current.map(|(place, _)| (index, place)));
         }
         files.sort_by_key(|file| &stored(*file).entry.path);
@@ -232,40 +287,20 @@ impl View {
         source.text().ok().map(Into::into)
     }
 
-    /// Visits each live document that holds `term`. Those of one file come together and in order.
-    pub fn postings(&self, field: Field, term: &str, mut visit: impl FnMut(Posting)) -> Result<()> {
+    /// Finds `term` in each segment's dictionary, and reads no document yet.
+    pub fn look_up(&self, field: Field, term: &str) -> Result<Postings<'_>> {
+        let (term, mut lists) = (field.term(term), Vec::new());
         for (segment, ids) in self.segments.iter().zip(&self.ids) {
             let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
-            let found = index.read_block_postings(&field.term(term), IndexRecordOption::WithFreqs);
-            let Some(mut block) = found.map_err(damaged)? else { continue };
-            let lengths = segment.reader.fieldnorms_readers().get_field(field.id()).map_err(damaged)?;
-            while !block.docs().is_empty() {
-                for (at, document) in block.docs().iter().enumerate() {
-                    let place = *segment
-                        .table
-                        .owners
-                        .get(*document as usize)
-                        .ok_or_else(|| damaged("a stray document"))? as usize;
-                    let Some(file) = ids[place] else { continue };
-                    let chunk = (document - segment.table.documents[place]).saturating_sub(1);
-                    let (count, length) =
-                        lengths.as_ref().map_or((1, 1), |it| (block.freq(at), it.fieldnorm(*document)));
-                    visit(Posting { file, chunk, count, length });
-                }
-                block.advance();
+            if let Some(info) = index.get_term_info(&term).map_err(damaged)? {
+                lists.push(PostingList { segment, ids, index, info });
             }
         }
-        Ok(())
+        Ok(Postings { field, lists })
     }
 
-    /// As many as [`Self::postings`] visits, and those of files that are gone.
-    pub fn most_postings(&self, field: Field, term: &str) -> Result<usize> {
-        let count = |segment: &Arc<Segment>| {
-            let index = segment.reader.inverted_index(field.id()).map_err(damaged)?;
-            // A damaged count must not become the size of an allocation.
-            Ok(index.doc_freq(&field.term(term)).map_err(damaged)?.min(segment.reader.max_doc()) as usize)
-        };
-        self.segments.iter().map(count).sum()
+    pub fn postings(&self, field: Field, term: &str, visit: impl FnMut(Posting)) -> Result<()> {
+        self.look_up(field, term)?.visit(visit)
     }
 
     /// The files with `term` in `field`, in order.
@@ -317,10 +352,9 @@ impl View {
     /// The paths that are stored and have since changed or gone.
     pub(super) fn outdated(&self) -> impl Iterator<Item = &str> {
         let unseen = self.segments.iter().zip(&self.ids).flat_map(|(segment, ids)| {
-            let files = segment.table.files.iter().zip(ids);
-            files.filter(|(file, id)| id.is_none() && !segment.reader.is_deleted(file.document))
+            segment.undeleted().filter(|(place, _)| ids[*place as usize].is_none())
         });
-        unseen.map(|(file, _)| &*file.entry.path).filter(|path| self.find(path).is_none())
+        unseen.map(|(_, file)| &*file.entry.path).filter(|path| self.find(path).is_none())
     }
 
     pub(super) fn segments(&self) -> &[Arc<Segment>] {
