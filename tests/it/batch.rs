@@ -1,15 +1,10 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::sandbox::{CAT, PCTX, Run, Sandbox, wait_until};
+use crate::sandbox::{CAT, PCTX, Run, Sandbox, wait_until, wait_until_ended};
 
-fn is_running(sandbox: &Sandbox, pid_file: &str) -> bool {
-    let pid = std::fs::read_to_string(sandbox.project.join(pid_file)).unwrap();
-    let signal = Run::of(sandbox.command("sh").args(["-c", &format!("kill -0 {pid}")]));
-    // In a container nothing may reap it.
-    let is_zombie =
-        std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| stat.contains(") Z "));
-    signal.status == 0 && !is_zombie
+fn child_id(sandbox: &Sandbox) -> String {
+    std::fs::read_to_string(sandbox.project.join("pid")).unwrap()
 }
 
 #[test]
@@ -41,7 +36,7 @@ fn a_timeout_ends_the_group_and_shows_what_came() {
     let sandbox = Sandbox::new();
     let stubborn = "trap '' TERM; sleep 300 & echo $! > pid; printf 'half a line'; wait";
     sandbox.pctx(&["batch", "--timeout", "1.5", stubborn]).exits(124).shows("timed out").shows("half a line");
-    wait_until(|| !is_running(&sandbox, "pid"));
+    wait_until_ended(&child_id(&sandbox));
     sandbox.pctx(&["log", "@latest"]).shows("half a line");
 }
 
@@ -54,7 +49,7 @@ fn a_child_that_holds_the_pipe_does_not_hold_the_answer() {
         .exits(0)
         .shows("background process")
         .shows("started");
-    wait_until(|| !is_running(&sandbox, "pid"));
+    wait_until_ended(&child_id(&sandbox));
 }
 
 #[test]
@@ -73,7 +68,7 @@ fn an_interrupt_is_reported_and_what_came_is_kept() {
         wait_until(|| sandbox.project.join("pid").exists());
         Run::of(sandbox.command("sh").args(["-c", &format!("kill -{signal} {}", batch.id())])).exits(0);
         Run::from(batch.wait_with_output().unwrap()).exits(status).shows("so far").shows("skipped");
-        wait_until(|| !is_running(&sandbox, "pid"));
+        wait_until_ended(&child_id(&sandbox));
         sandbox.pctx(&["log", "@s1"]).shows("so far");
     }
 }

@@ -163,7 +163,7 @@ fn paths_and_globs_narrow_a_search() {
     assert_eq!(count(&["src/desk.rs", "src/shelf.rs"]), 3);
     assert_eq!(count(&["-g", "*.rs", "-g", "!desk.*"]), 1);
     assert_eq!(count(&["-g", "!src"]), 0);
-    local(&sandbox, &["grep", "-i", "lend", "--paths", "src"]).hides("src2");
+    local(&sandbox, &["grep", "-i", "lend", "--paths", "src"]).exits(0).shows("src/shelf.rs").hides("src2");
 }
 
 #[test]
@@ -235,7 +235,7 @@ fn a_clipped_line_is_marked() {
         local(&sandbox, args).shows("… [clipped line of 27006 bytes]");
     }
     local(&sandbox, &["grep", "needle"]).shows("éneedlex");
-    local(&sandbox, &["read", "app.js", "--budget", "0"]).hides("clipped");
+    local(&sandbox, &["read", "app.js", "--budget", "0"]).exits(0).shows(&"x".repeat(9000)).hides("clipped");
 }
 
 #[test]

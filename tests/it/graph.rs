@@ -251,7 +251,7 @@ fn impact_follows_go_init_and_says_which_tests_it_cannot_see() {
     run(&sandbox, "graph impact build").shows("a_test.go");
     run(&sandbox, "graph impact two").shows("by a route's path, as a doctest or at start-up");
     run(&sandbox, "graph impact three").shows("tests in lib.rs\n");
-    run(&sandbox, "graph impact four").hides("doctest");
+    run(&sandbox, "graph impact four").exits(0).shows("a_test.go").hides("doctest");
 }
 
 #[test]
@@ -290,7 +290,7 @@ fn refs_leads_to_every_line_that_a_rename_must_change() {
         .shows("2 lines with the name in a comment or a document (all with cctx grep -w tidy): ")
         .shows("README.md:1")
         .shows("a.py:5");
-    run(&sandbox, "graph callers tidy").hides("README.md");
+    run(&sandbox, "graph callers tidy").exits(0).shows("1 call").hides("README.md");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::promises::{describe, keeps_promises};
-use crate::sandbox::{CCTX, Run, Sandbox, fixture, symlink, wait_until};
+use crate::sandbox::{CCTX, Run, Sandbox, fixture, symlink, wait_until, wait_until_ended};
 
 const QUESTION: &str = "How is the total computed?";
 const ANSWER: &str = "It is a sum: shop/cart.py:2 `return sum(prices)`";
@@ -415,8 +415,7 @@ fn a_deadline_or_a_signal_ends_the_client_and_what_it_started() {
     assert_eq!(running.wait().unwrap().code(), Some(2));
     desk.cctx(&["run", QUESTION, "--timeout", "2"]).fails_with("timed out after 2.0s");
     for id in children() {
-        let state = || std::fs::read_to_string(format!("/proc/{}/stat", id.trim())).unwrap_or_default();
-        wait_until(|| !state().contains("(sleep) S"));
+        wait_until_ended(&id);
     }
 }
 

@@ -89,9 +89,9 @@ fn claude_gets_the_block_when_it_starts_again() {
         &[&["SessionStart.startup", "UserPromptSubmit"], &tools[..], &["PreCompact.auto"]].concat(),
     );
     let start = || nested(hook(&sandbox, &["claude"], &payloads["SessionStart.compact"]), "SessionStart");
-    assert_holds(&start(), &THE_WORK, &[]);
+    assert_holds(&start(), &[&THE_WORK[..], &["Open plan"]].concat(), &[]);
     send(&sandbox, "claude", &payloads, &["PostToolUse.TaskUpdate"]);
-    assert_holds(&start(), &[], &["Open plan"]);
+    assert_holds(&start(), &["Files edited: a.txt"], &["Open plan"]);
     sandbox.cctx(&["journal", "search", "insub"]).exits(1);
 }
 

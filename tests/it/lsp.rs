@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::sandbox::{CCTX, Run, Sandbox, fixture, symlink, wait_until};
+use crate::sandbox::{CCTX, Run, Sandbox, fixture, symlink, wait_until, wait_until_ended};
 
 const SHELF: &str = "class Shelf:\n    def lend(self): pass\nclass Desk:\n    def lend(self): pass\n";
 /// The columns of the last `lend` differ in bytes, letters and UTF-16 units.
@@ -57,11 +57,10 @@ impl Project {
         self.run("graph callers Shelf.lend --backend local")
     }
 
-    /// The server and the process that it started. One that has ended may still wait to be collected.
+    /// The server and the process that it started.
     fn wait_until_gone(&self) {
         for pid in std::fs::read_to_string(self.bin.join("pids")).unwrap().split_whitespace() {
-            let state = || Run::of(Command::new("ps").args(["-o", "stat=", "-p", pid])).stdout;
-            wait_until(|| matches!(state().trim().chars().next(), None | Some('Z')));
+            wait_until_ended(pid);
         }
     }
 }

@@ -102,7 +102,7 @@ fn the_hook_comes_and_goes_with_the_policy() {
         .shows("out of date: hooks in .claude/settings.json");
     install();
     assert_eq!(guarded_files(&sandbox), 9);
-    sandbox.cctx(&["doctor"]).hides("out of date");
+    sandbox.cctx(&["doctor"]).exits(0).shows("0 problems").hides("out of date");
     let guarded = sandbox.files_in(&sandbox.project);
     install();
     assert!(sandbox.files_in(&sandbox.project) == guarded);

@@ -35,6 +35,18 @@ pub fn wait_until(mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Waits until the process with this id has ended. One that nothing has collected yet counts as ended.
+#[track_caller]
+pub fn wait_until_ended(pid: &str) {
+    let pid: u32 = pid.trim().parse().unwrap();
+    wait_until(|| {
+        let ps = Run::of(Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]));
+        // A `ps` that refuses these flags prints no state either.
+        assert_eq!(ps.stderr, "");
+        matches!(ps.stdout.trim().chars().next(), None | Some('Z'))
+    });
+}
+
 pub struct Sandbox {
     _folder: TempDir,
     pub home: PathBuf,

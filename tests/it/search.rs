@@ -135,7 +135,11 @@ fn edits_renames_and_exclusions_are_seen_at_once() {
     local(&sandbox, &["search", "walrus"]).shows("park.py:1").hides("zoo.py");
     sandbox.write(".gitignore", "park.py\n");
     local(&sandbox, &["search", "walrus"]).exits(1);
-    local(&sandbox, &["sql", "SELECT path FROM files"]).hides("park.py").hides(".env");
+    local(&sandbox, &["sql", "SELECT path FROM files"])
+        .exits(0)
+        .shows("shelf.py")
+        .hides("park.py")
+        .hides(".env");
 }
 
 #[test]

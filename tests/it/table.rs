@@ -211,7 +211,12 @@ fn piped_input_is_kept_without_its_secrets_and_reads_the_same() {
     let first = piped(&[], &text).exits(0).shows("@s1: ").hides("hunter2").hides(&token);
     let again = sandbox.pctx(&["table", "@s1"]);
     assert_eq!(first.stdout.split_once('\n').unwrap().1, again.stdout.split_once('\n').unwrap().1);
-    sandbox.pctx(&["log", "@s1", "--budget", "0"]).hides("hunter2").hides(&token);
+    sandbox
+        .pctx(&["log", "@s1", "--budget", "0"])
+        .exits(0)
+        .shows("[REDACTED:")
+        .hides("hunter2")
+        .hides(&token);
     piped(&["--count-by", "note"], &text).shows("[REDACTED:").hides(&token);
     piped(&["--where", "password~=hunter"], &text).exits(1);
     piped(&["--stats", "typo"], &text).fails_with("kept as @s4");

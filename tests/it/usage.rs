@@ -120,9 +120,7 @@ fn a_real_probe_is_credited_and_a_plain_command_is_replayed() {
     sandbox.write(sandbox.home.join(".claude/projects/app/s.jsonl"), turns.concat());
     let savings = &sandbox.cctx(&["usage", "--json"]).exits(0).json()["savings"];
     assert_eq!((&savings["matched_answers"], &savings["could_save"]["replayed"]), (&json!(1), &json!(1)));
-    assert!(
-        savings["first_payload_usd"]["high"].as_f64() > Some(0.0)
-            && savings["standing_usd"]["high"].as_f64() < Some(0.0)
-    );
+    assert!(savings["first_payload_usd"]["high"].as_f64().unwrap() > 0.0);
+    assert!(savings["standing_usd"]["high"].as_f64().unwrap() < 0.0);
     assert!(savings["could_save"]["digest_bytes"].as_u64().unwrap() <= 4096);
 }
