@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Sandbox, numbered};
 
 const SHELF: &str = "\
 fn before() {}
@@ -24,14 +24,6 @@ fn library() -> Sandbox {
     sandbox
 }
 
-fn local(sandbox: &Sandbox, args: &[&str]) -> Run {
-    sandbox.cctx(&[&["--backend", "local"], args].concat())
-}
-
-fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
-    (1..=count).map(|number| line(number) + "\n").collect()
-}
-
 #[test]
 fn context_shows_the_definition_first_and_no_neighbours() {
     let expected = "\
@@ -48,33 +40,37 @@ src/desk.rs
 5:    lend(\"b\");
 6\t}
 ";
-    assert_eq!(local(&library(), &["context", "lend"]).exits(0).stdout, expected);
+    assert_eq!(library().local(&["context", "lend"]).exits(0).stdout, expected);
 }
 
 #[test]
 fn a_block_too_large_shows_its_signature_and_the_lines_around_the_hit() {
     let sandbox = Sandbox::new();
-    let body = numbered(900, |n| if n == 500 { "    needle()".into() } else { format!("    step_{n}()") });
+    let body =
+        numbered(1..=900, |n| if n == 500 { "    needle()".into() } else { format!("    step_{n}()") });
     sandbox.write("big.py", format!("def huge(a, b):\n{body}"));
-    let run = local(&sandbox, &["context", "needle"])
+    let run = sandbox
+        .local(&["context", "needle"])
         .shows("1 block cut")
         .shows("1\tdef huge(a, b):\n… 2-497\n498\t");
     run.shows("501:    needle()\n").shows("504\t    step_503()\n… 505-901\n");
-    local(&sandbox, &["context", "needle", "--radius", "0"]).shows("… 1-500\n501:    needle()\n… 502-901\n");
-    local(&sandbox, &["context", "huge"])
+    sandbox.local(&["context", "needle", "--radius", "0"]).shows("… 1-500\n501:    needle()\n… 502-901\n");
+    sandbox
+        .local(&["context", "huge"])
         .shows("1:def huge(a, b):\n2\t    step_1()")
         .shows("\n60\t")
         .hides("step_300");
-    local(&sandbox, &["context", "needle", "--radius", "101"]).fails_with("outside 0 to 100");
+    sandbox.local(&["context", "needle", "--radius", "101"]).fails_with("outside 0 to 100");
 }
 
 #[test]
 fn a_type_too_large_shows_its_members() {
     let sandbox = Sandbox::new();
     let methods =
-        numbered(20, |n| format!("    def method_{n}(self):{}", "\n        self.work()".repeat(30)));
+        numbered(1..=20, |n| format!("    def method_{n}(self):{}", "\n        self.work()".repeat(30)));
     sandbox.write("big.py", format!("class Shelf:\n{methods}"));
-    local(&sandbox, &["context", "Shelf"])
+    sandbox
+        .local(&["context", "Shelf"])
         .shows("1:class Shelf:")
         .shows("591\t    def method_20(self):\n… 592-621\n");
 }
@@ -85,36 +81,38 @@ fn a_definition_is_found_behind_many_uses_and_they_are_listed_briefly() {
     (0..80).for_each(|n| {
         drop(sandbox.write(format!("app/{n}.rs"), format!("fn user_{n}() {{\n    lend(\"\");\n}}\n")))
     });
-    let brief = local(&sandbox, &["context", "lend"])
+    let brief = sandbox
+        .local(&["context", "lend"])
         .shows("83 matches in 82 files, 1 definition; 1 shown, more with --limit");
     brief.shows("7\t}\nalso at app/0.rs:2 app/1.rs:2").hides("user_0");
-    local(&sandbox, &["context", "lend", "--limit", "3"]).shows("user_0").shows("user_1(").hides("user_10");
+    sandbox.local(&["context", "lend", "--limit", "3"]).shows("user_0").shows("user_1(").hides("user_10");
 }
 
 #[test]
 fn grep_pages_through_every_match_once() {
     let sandbox = Sandbox::new();
-    (0..7)
-        .for_each(|n| drop(sandbox.write(format!("{n}.txt"), numbered(30, |line| format!("needle {line}")))));
-    let whole = local(&sandbox, &["grep", "needle", "--json", "--budget", "0"]).json();
+    (0..7).for_each(|n| {
+        drop(sandbox.write(format!("{n}.txt"), numbered(1..=30, |line| format!("needle {line}"))))
+    });
+    let whole = sandbox.local(&["grep", "needle", "--json", "--budget", "0"]).json();
     assert_eq!(
         (&whole["total"], &whole["truncated"], &whole["by_file"]["6.txt"]),
         (&json!(210), &json!(false), &json!(30))
     );
     let (mut paged, mut offset) = (Vec::new(), json!(0));
     while !offset.is_null() {
-        let page = local(
-            &sandbox,
-            &["grep", "needle", "--json", "--budget", "2000", "--offset", &offset.to_string()],
-        )
-        .json();
+        let page = sandbox
+            .local(&["grep", "needle", "--json", "--budget", "2000", "--offset", &offset.to_string()])
+            .json();
         paged.extend(page["matches"].as_array().unwrap().clone());
         offset = page["next_offset"].clone();
     }
     assert_eq!(Value::from(paged), whole["matches"]);
-    local(&sandbox, &["grep", "needle", "--limit", "2"])
+    sandbox
+        .local(&["grep", "needle", "--limit", "2"])
         .shows("210 matches in 7 files; 2 shown; continue with --offset 2\n");
-    local(&sandbox, &["grep", "needle", "--max-matches-per-file", "1"])
+    sandbox
+        .local(&["grep", "needle", "--max-matches-per-file", "1"])
         .shows("7 shown")
         .shows("6.txt\n1:needle 1\n");
 }
@@ -123,8 +121,8 @@ fn grep_pages_through_every_match_once() {
 fn a_total_is_exact_or_marked() {
     let sandbox = Sandbox::new();
     (0..40).for_each(|n| drop(sandbox.write(format!("{n}.txt"), "needle\n".repeat(100))));
-    local(&sandbox, &["grep", "needle"]).shows("+ matches in ").shows("totals with --count");
-    local(&sandbox, &["grep", "needle", "--count"]).shows("4000 matches in 40 files\n0.txt:100\n");
+    sandbox.local(&["grep", "needle"]).shows("+ matches in ").shows("totals with --count");
+    sandbox.local(&["grep", "needle", "--count"]).shows("4000 matches in 40 files\n0.txt:100\n");
 }
 
 #[test]
@@ -133,14 +131,13 @@ fn no_match_reads_differently_from_not_searched() {
     sandbox.write("logo.png", b"\x89PNG\0needle");
     sandbox.write("node_modules/a.js", "needle");
     std::fs::File::create(sandbox.project.join("dump.sql")).unwrap();
-    let run = local(&sandbox, &["grep", "needle"]).exits(1).shows("no match in 3 files");
+    let run = sandbox.local(&["grep", "needle"]).exits(1).shows("no match in 3 files");
     run.shows("not searched: 1 dependencies or build output (node_modules); 1 binary");
-    local(&sandbox, &["grep", "lend", "-g", "*.go"]).exits(1).shows("nothing searched");
-    local(&sandbox, &["grep", "zz|yy"]).exits(1).shows("literal without --regex");
-    local(&sandbox, &["grep", "needle", "--paths", "node_modules"])
-        .fails_with("a dependency or build folder");
-    local(&sandbox, &["grep", "(", "--regex"]).fails_with("unclosed group");
-    local(&sandbox, &["context", "a\nb"]).fails_with("within one line");
+    sandbox.local(&["grep", "lend", "-g", "*.go"]).exits(1).shows("nothing searched");
+    sandbox.local(&["grep", "zz|yy"]).exits(1).shows("literal without --regex");
+    sandbox.local(&["grep", "needle", "--paths", "node_modules"]).fails_with("a dependency or build folder");
+    sandbox.local(&["grep", "(", "--regex"]).fails_with("unclosed group");
+    sandbox.local(&["context", "a\nb"]).fails_with("within one line");
 }
 
 #[test]
@@ -148,8 +145,8 @@ fn a_file_past_the_size_limit_is_counted_even_beside_matches() {
     let sandbox = library();
     let path = sandbox.write("dump.sql", "lend\n".repeat(1000));
     std::fs::File::options().write(true).open(path).unwrap().set_len(200_000_000).unwrap();
-    local(&sandbox, &["grep", "lend"]).exits(0).shows("not searched: 1 too large (dump.sql)");
-    local(&sandbox, &["read", "dump.sql"]).fails_with("limit of 128 MB");
+    sandbox.local(&["grep", "lend"]).exits(0).shows("not searched: 1 too large (dump.sql)");
+    sandbox.local(&["read", "dump.sql"]).fails_with("limit of 128 MB");
 }
 
 #[test]
@@ -157,24 +154,23 @@ fn paths_and_globs_narrow_a_search() {
     let sandbox = library();
     sandbox.write("src2/a.py", "LEND");
     let count = |args: &[&str]| {
-        local(&sandbox, &[&["grep", "-i", "lend(", "--json"], args].concat()).json()["total"].clone()
+        sandbox.local(&[&["grep", "-i", "lend(", "--json"], args].concat()).json()["total"].clone()
     };
     assert_eq!(count(&["--paths", "src/desk.rs"]), 2);
     assert_eq!(count(&["src/desk.rs", "src/shelf.rs"]), 3);
     assert_eq!(count(&["-g", "*.rs", "-g", "!desk.*"]), 1);
     assert_eq!(count(&["-g", "!src"]), 0);
-    local(&sandbox, &["grep", "-i", "lend", "--paths", "src"]).exits(0).shows("src/shelf.rs").hides("src2");
+    sandbox.local(&["grep", "-i", "lend", "--paths", "src"]).exits(0).shows("src/shelf.rs").hides("src2");
 }
 
 #[test]
 fn files_takes_globs_and_stems() {
     let sandbox = library();
-    assert_eq!(local(&sandbox, &["files", "*.rs"]).stdout, "2 files\nsrc/desk.rs\nsrc/shelf.rs\n");
-    assert_eq!(local(&sandbox, &["files", "Shelf"]).stdout, "1 file\nsrc/shelf.rs\n");
-    local(&sandbox, &["files", "src/*", "--limit", "1"])
-        .shows("1 of 2 files shown; continue with --offset 1");
-    local(&sandbox, &["files", "*.go"]).exits(1).shows("no match among 2 files");
-    local(&sandbox, &["files", "a[b"]).fails_with("cannot use the glob");
+    assert_eq!(sandbox.local(&["files", "*.rs"]).stdout, "2 files\nsrc/desk.rs\nsrc/shelf.rs\n");
+    assert_eq!(sandbox.local(&["files", "Shelf"]).stdout, "1 file\nsrc/shelf.rs\n");
+    sandbox.local(&["files", "src/*", "--limit", "1"]).shows("1 of 2 files shown; continue with --offset 1");
+    sandbox.local(&["files", "*.go"]).exits(1).shows("no match among 2 files");
+    sandbox.local(&["files", "a[b"]).fails_with("cannot use the glob");
 }
 
 #[test]
@@ -187,30 +183,32 @@ fn read_resolves_lines_symbols_headings_and_skeletons() {
         &["src/shelf.rs#L3-L7"],
         &["src/shelf.rs#lend"],
     ] {
-        local(&sandbox, &[&["read"], spelling].concat())
+        sandbox
+            .local(&[&["read"], spelling].concat())
             .shows("src/shelf.rs:3-7 of 9, sha256 ")
             .shows("7\t}\n")
             .hides("after");
     }
-    local(&sandbox, &["read", "src/shelf.rs#toc"])
+    sandbox
+        .local(&["read", "src/shelf.rs#toc"])
         .shows("3-7 pub fn lend(title: &str) -> bool\n")
         .hides("is_empty");
-    local(&sandbox, &["read", "README.md#opening-hours"]).shows("nine").hides("Fines");
-    local(&sandbox, &["read", "src/shelf.rs#lent"]).fails_with("lend");
-    local(&sandbox, &["read", "src/shelf.rs:10"]).fails_with("has 9 lines");
-    local(&sandbox, &["read", "shelf.rs"]).fails_with("nearest files: src/shelf.rs");
-    local(&sandbox, &["read", "src/desk.rs:1", "gone.rs"]).shows("1 range failed").shows("fn idle");
+    sandbox.local(&["read", "README.md#opening-hours"]).shows("nine").hides("Fines");
+    sandbox.local(&["read", "src/shelf.rs#lent"]).fails_with("lend");
+    sandbox.local(&["read", "src/shelf.rs:10"]).fails_with("has 9 lines");
+    sandbox.local(&["read", "shelf.rs"]).fails_with("nearest files: src/shelf.rs");
+    sandbox.local(&["read", "src/desk.rs:1", "gone.rs"]).shows("1 range failed").shows("fn idle");
 }
 
 #[test]
 fn the_pages_of_a_read_add_up_to_the_exact_file() {
     let sandbox = Sandbox::new();
-    let text = numbered(400, |n| format!("\tpassword = \"hunter2-{n}-한글\"  \r")) + "no line end";
+    let text = numbered(1..=400, |n| format!("\tpassword = \"hunter2-{n}-한글\"  \r")) + "no line end";
     sandbox.write("a.py", &text);
     let digest: String = Sha256::digest(&text).iter().map(|byte| format!("{byte:02x}")).collect();
     let (mut ranges, mut pages) = (json!([{ "path": "a.py" }]), Vec::new());
     while ranges != json!([]) {
-        let page = local(&sandbox, &["read", "--json", "--ranges", &ranges.to_string()]).json();
+        let page = sandbox.local(&["read", "--json", "--ranges", &ranges.to_string()]).json();
         ranges = page["next_ranges"].clone();
         assert_eq!(
             (&page["snippets"][0]["sha256"], &page["complete"]),
@@ -220,10 +218,10 @@ fn the_pages_of_a_read_add_up_to_the_exact_file() {
     }
     assert_eq!(pages.concat(), text);
     assert_eq!(
-        local(&sandbox, &["read", "a.py", "--json", "--page", "2"]).json()["snippets"][0]["text"],
+        sandbox.local(&["read", "a.py", "--json", "--page", "2"]).json()["snippets"][0]["text"],
         pages[1]
     );
-    local(&sandbox, &["read", "a.py", "--page", "9"]).fails_with("no page 9");
+    sandbox.local(&["read", "a.py", "--page", "9"]).fails_with("no page 9");
 }
 
 #[test]
@@ -232,10 +230,10 @@ fn a_clipped_line_is_marked() {
     sandbox.write("app.js", format!("first\n{}needle{}\nlast\n", "é".repeat(9000), "x".repeat(9000)));
     for args in [&["read", "app.js"][..], &["read", "app.js:2"], &["grep", "needle"], &["context", "needle"]]
     {
-        local(&sandbox, args).shows("… [clipped line of 27006 bytes]");
+        sandbox.local(args).shows("… [clipped line of 27006 bytes]");
     }
-    local(&sandbox, &["grep", "needle"]).shows("éneedlex");
-    local(&sandbox, &["read", "app.js", "--budget", "0"]).exits(0).shows(&"x".repeat(9000)).hides("clipped");
+    sandbox.local(&["grep", "needle"]).shows("éneedlex");
+    sandbox.local(&["read", "app.js", "--budget", "0"]).exits(0).shows(&"x".repeat(9000)).hides("clipped");
 }
 
 #[test]
@@ -272,14 +270,14 @@ fn what_is_not_covered_is_refused_with_the_reason() {
 #[test]
 fn the_home_folder_is_no_root() {
     let sandbox = Sandbox::new();
-    local(&sandbox, &["grep", "x", "--root", sandbox.home.to_str().unwrap()]).fails_with("is not a project");
+    sandbox.local(&["grep", "x", "--root", sandbox.home.to_str().unwrap()]).fails_with("is not a project");
 }
 
 #[test]
 fn every_answer_keeps_to_its_budget_without_the_blunt_cut() {
     let sandbox = Sandbox::new();
     let function = |n| format!("def f{n}(shelf):\n{}", "    shelf.put(\"é\\\\\")\n".repeat(n % 9 + 1));
-    (0..30).for_each(|n| drop(sandbox.write(format!("module_{n}.py"), numbered(40, function))));
+    (0..30).for_each(|n| drop(sandbox.write(format!("module_{n}.py"), numbered(1..=40, function))));
     let commands: [&[&str]; 7] = [
         &["context", "shelf"],
         &["context", "f8"],
@@ -294,7 +292,7 @@ fn every_answer_keeps_to_its_budget_without_the_blunt_cut() {
     {
         let limit = budget.to_string();
         let [text, json] = [&[][..], &["--json"]]
-            .map(|form| local(&sandbox, &[command, &["--budget", &limit][..], form].concat()).exits(0));
+            .map(|form| sandbox.local(&[command, &["--budget", &limit][..], form].concat()).exits(0));
         assert!(text.stdout.len() <= budget && json.stdout.len() <= budget, "{command:?} {budget}");
         assert!(json.json()["truncated"].is_boolean() && !json.stdout.contains('…'), "{json:?}");
         text.hides("[cut");
@@ -304,9 +302,9 @@ fn every_answer_keeps_to_its_budget_without_the_blunt_cut() {
 #[test]
 fn searches_are_written_to_the_ledger() {
     let sandbox = library();
-    local(&sandbox, &["grep", "lend"]);
-    local(&sandbox, &["sync"]);
-    let shown = local(&sandbox, &["context", "lend"]).stdout.len();
+    sandbox.local(&["grep", "lend"]);
+    sandbox.local(&["sync"]);
+    let shown = sandbox.local(&["context", "lend"]).stdout.len();
     let day = std::fs::read_dir(sandbox.state.join("ledger/v1"))
         .unwrap()
         .flatten()

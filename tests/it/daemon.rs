@@ -4,11 +4,10 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::sandbox::{CCTX, Run, Sandbox, fixture};
+use crate::sandbox::{CCTX, Run, Sandbox, fixture, wait_until};
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -21,14 +20,6 @@ fn ping(sandbox: &Sandbox) -> Value {
 }
 
 #[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never came about");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 fn segments(sandbox: &Sandbox) -> Vec<PathBuf> {
     let entries = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     entries(sandbox.state.join("index")).flat_map(|store| entries(store.join("text-v2"))).collect()
@@ -37,7 +28,7 @@ fn segments(sandbox: &Sandbox) -> Vec<PathBuf> {
 /// A daemon in the foreground, so that the test sees it exit.
 fn run_daemon(sandbox: &Sandbox) -> std::process::Child {
     let child = sandbox.command(CCTX).args(["daemon", "run"]).spawn().unwrap();
-    eventually(|| ping(sandbox)["running"] == true);
+    wait_until(|| ping(sandbox)["running"] == true);
     child
 }
 
@@ -73,7 +64,7 @@ fn observing_starts_nothing_and_a_search_starts_everything() {
     sandbox.cctx(&["ping"]).exits(1);
     assert!(!sandbox.state.join("index").exists());
     sandbox.cctx(&["grep", "needle"]).shows("2 matches");
-    eventually(|| sandbox.cctx(&["status", "--json"]).json()["state"] == "ready");
+    wait_until(|| sandbox.cctx(&["status", "--json"]).json()["state"] == "ready");
     sandbox.cctx(&["workspaces"]).shows("loaded, indexed");
     let socket = fs::metadata(ping(&sandbox)["socket"].as_str().unwrap()).unwrap();
     assert!(!socket.is_dir());
@@ -161,9 +152,9 @@ fn a_daemon_that_stays_takes_over_and_outlives_its_workspaces() {
     sandbox.write(sandbox.home.join(".config/cctx/config.toml"), "index.idle_minutes = 0.001");
     let mut second = sandbox.command(CCTX).args(["daemon", "run", "--stay"]).spawn().unwrap();
     assert!(first.wait().unwrap().success());
-    eventually(|| ping(&sandbox)["pid"] == second.id());
+    wait_until(|| ping(&sandbox)["pid"] == second.id());
     sandbox.cctx(&["grep", "needle"]).exits(0);
-    eventually(|| ping(&sandbox)["workspaces"] == 0);
+    wait_until(|| ping(&sandbox)["workspaces"] == 0);
     assert_eq!(sandbox.cctx(&["daemon", "stop", "--json"]).json()["pid"], second.id());
     assert!(second.wait().unwrap().success());
 }
@@ -173,7 +164,7 @@ fn the_memory_ceiling_unloads_workspaces() {
     let sandbox = project();
     sandbox.write(sandbox.home.join(".config/cctx/config.toml"), "index.max_memory_mb = 0");
     sandbox.cctx(&["grep", "needle"]).exits(0);
-    eventually(|| ping(&sandbox)["workspaces"] == 0);
+    wait_until(|| ping(&sandbox)["workspaces"] == 0);
     sandbox.cctx(&["grep", "needle"]).shows("2 matches");
 }
 
@@ -199,11 +190,11 @@ fn a_damaged_index_is_never_believed_and_is_rebuilt() {
             // Windows lets no one shorten a file that is mapped.
             if fs::write(&segment, &bytes).is_err() {
                 sandbox.cctx(&["daemon", "stop"]).exits(0);
-                eventually(|| fs::write(&segment, &bytes).is_ok());
+                wait_until(|| fs::write(&segment, &bytes).is_ok());
             }
         }
         sandbox.cctx(&["grep", "needle"]).shows("2 matches");
-        eventually(|| sandbox.cctx(&["status", "--json"]).json()["state"] == "ready");
+        wait_until(|| sandbox.cctx(&["status", "--json"]).json()["state"] == "ready");
     }
 }
 
@@ -276,7 +267,7 @@ fn status_names_what_stopped_the_background_indexing() {
     let sandbox = project();
     sandbox.write(sandbox.state.join("index"), "a file where the folder belongs");
     sandbox.cctx(&["grep", "needle"]).shows("2 matches");
-    eventually(|| sandbox.cctx(&["status"]).stdout.contains("cannot build the text index: cannot create"));
+    wait_until(|| sandbox.cctx(&["status"]).stdout.contains("cannot build the text index: cannot create"));
     fs::remove_file(sandbox.state.join("index")).unwrap();
     sandbox.cctx(&["sync"]).shows("ready").hides("cannot");
 }

@@ -11,7 +11,7 @@ fn project() -> Sandbox {
 }
 
 fn read(sandbox: &Sandbox, words: &[&str]) -> Run {
-    sandbox.cctx(&[&["read", "--backend", "local"], words].concat())
+    sandbox.local(&[&["read"], words].concat())
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn data_files_have_a_table_of_contents_and_a_test_title_defines_nothing() {
     read(&sandbox, &["ci.yml#jobs.lint"]).exits(0).shows("mac").hides("linux");
     sandbox.write("cart.js", "export function total() {}\n");
     sandbox.write("cart.test.js", "describe('total', () => {\n  it('adds', () => {});\n});\n");
-    let local = |words: &[&str]| sandbox.cctx(&[words, &["--backend", "local"]].concat()).exits(0);
+    let local = |words: &[&str]| sandbox.local(words).exits(0);
     local(&["graph", "--op", "def", "--symbol", "total"]).shows("cart.js").hides("cart.test.js");
     assert_eq!(local(&["search", "total", "--json"]).json()["hits"][0]["path"], "cart.js");
     read(&sandbox, &["cart.test.js#total"]).exits(0).shows("adds");

@@ -10,8 +10,16 @@ fn project(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-fn run(sandbox: &Sandbox, line: &str) -> Run {
-    sandbox.cctx(&line.split(' ').chain(["--backend", "local"]).collect::<Vec<_>>())
+fn commit(sandbox: &Sandbox) {
+    for words in ["init", "add .", "-c user.name=a -c user.email=a@example.com commit -m first"] {
+        Run::of(sandbox.command("git").args(words.split(' '))).exits(0);
+    }
+}
+
+fn committed(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = project(files);
+    commit(&sandbox);
+    sandbox
 }
 
 #[test]
@@ -20,7 +28,8 @@ fn callers_counts_the_other_uses_and_the_mentions_it_cannot_explain() {
         ("a.py", "def tidy(x): pass\n# tidy is old\nmap(tidy, [])\ntidy(1)\ngetattr(a, 'tidy')\n"),
         ("README.md", "Call tidy.\n"),
     ]);
-    run(&sandbox, "graph callers tidy")
+    sandbox
+        .local_line("graph callers tidy")
         .shows("1 call, resolved; refs lists 1 other use\n")
         .shows("1 line with the name and no edge, such as strings (all with cctx grep -w tidy): a.py:5\n");
 }
@@ -30,9 +39,9 @@ fn field_keys_and_ruby_symbols_are_references() {
     let go = "package a\ntype State struct{ Base int }\nconst Base = 1\nvar s = &State{Base: 2}\nvar m = map[int]State{Base: {Base: 3}}\n";
     let sandbox =
         project(&[("a.go", go), ("o.rb", "class Order\n  before_save :stamp\n  def stamp\n  end\nend\n")]);
-    run(&sandbox, "graph refs State.Base").shows("2 references: 1 resolved, 1 name-only");
-    run(&sandbox, "graph refs a.go:3").shows("1 reference, resolved").shows(" 5 m");
-    run(&sandbox, "graph refs stamp").shows("before_save :stamp");
+    sandbox.local_line("graph refs State.Base").shows("2 references: 1 resolved, 1 name-only");
+    sandbox.local_line("graph refs a.go:3").shows("1 reference, resolved").shows(" 5 m");
+    sandbox.local_line("graph refs stamp").shows("before_save :stamp");
 }
 
 #[test]
@@ -51,14 +60,18 @@ fn implementations_are_declared_or_in_go_have_the_methods() {
             "package a\ntype Door interface {\n\tOpen()\n\tShut()\n}\ntype Gate struct{}\nfunc (g Gate) Open() {}\nfunc (g Gate) Shut() {}\ntype Hole struct{}\nfunc (h Hole) Open() {}\nfunc (h Hole) Door() {}\n",
         ),
     ]);
-    run(&sandbox, "graph implementations Base")
+    sandbox
+        .local_line("graph implementations Base")
         .shows("2 implementations, resolved")
         .shows("class Leaf(Mid)")
         .hides("Other");
-    run(&sandbox, "graph implementations Base.run").shows("1 implementation, resolved").shows(" 5 Leaf.run");
-    run(&sandbox, "graph implementations Loud").shows("impl Loud for Bell");
-    run(&sandbox, "graph implementations Loud.shout").shows(" 4 Bell.shout");
-    run(&sandbox, "graph implementations Door").shows("Gate [name-only]").hides("Hole");
+    sandbox
+        .local_line("graph implementations Base.run")
+        .shows("1 implementation, resolved")
+        .shows(" 5 Leaf.run");
+    sandbox.local_line("graph implementations Loud").shows("impl Loud for Bell");
+    sandbox.local_line("graph implementations Loud.shout").shows(" 4 Bell.shout");
+    sandbox.local_line("graph implementations Door").shows("Gate [name-only]").hides("Hole");
 }
 
 #[test]
@@ -75,11 +88,11 @@ fn impact_names_the_tests_that_run_code_without_naming_it() {
         ("tests/slow/test_slow.py", "def test_it(): pass\n"),
     ]);
     let tests =
-        |name: &str| run(&sandbox, &format!("graph impact {name} --json")).json()["tests"].to_string();
+        |name: &str| sandbox.local_line(&format!("graph impact {name} --json")).json()["tests"].to_string();
     assert_eq!(tests("opened"), r#"["tests/test_lock.py"]"#);
     assert_eq!(tests("at_import"), r#"["tests/test_setup.py"]"#);
     assert_eq!(tests("prepared"), r#"["tests/slow/test_slow.py"]"#);
-    run(&sandbox, "graph impact dead").exits(1).shows("no test was found that reaches it");
+    sandbox.local_line("graph impact dead").exits(1).shows("no test was found that reaches it");
 }
 
 #[test]
@@ -90,18 +103,19 @@ fn impact_of_a_diff_starts_from_the_changed_lines() {
         ("test_b.py", "import lib\ndef test_b(): lib.b()\n"),
         ("test_c.py", "from lib import c\ndef test_c(): c()\n"),
     ]);
-    run(&sandbox, "graph impact --diff").fails_with("cannot compare with `HEAD`");
-    for words in ["init", "add .", "-c user.name=a -c user.email=a@example.com commit -m first"] {
-        Run::of(sandbox.command("git").args(words.split(' '))).exits(0);
-    }
-    run(&sandbox, "graph impact --diff").exits(1).shows("0 changed symbols since HEAD");
+    sandbox.local_line("graph impact --diff").fails_with("cannot compare with `HEAD`");
+    commit(&sandbox);
+    sandbox.local_line("graph impact --diff").exits(1).shows("0 changed symbols since HEAD");
     sandbox.write("lib.py", "def a():\r\n    return 5\r\ndef b():\r\n    return 2\r\n");
     sandbox.write("settings.json", "{}");
-    let answer =
-        run(&sandbox, "graph impact --diff").exits(0).shows("1 changed symbol since HEAD").hides("test_b");
+    let answer = sandbox
+        .local_line("graph impact --diff")
+        .exits(0)
+        .shows("1 changed symbol since HEAD")
+        .hides("test_b");
     let answer = answer.shows("tests in test_a.py\n").shows("1 removed name still in use: c in test_c.py");
     answer.shows("1 changed file with no code to follow: settings.json");
-    run(&sandbox, "graph impact --diff=--output=x").fails_with("cannot compare");
+    sandbox.local_line("graph impact --diff=--output=x").fails_with("cannot compare");
 }
 
 #[test]
@@ -114,9 +128,9 @@ fn context_names_a_methods_type_and_shows_source_before_stubs() {
         ("tests/test_a.py", "class A:\n    def fetch(self): pass\nclass B:\n    def fetch(self): pass\n"),
         ("a.kt", "package k\nclass Till { fun open() {} }\ninfix fun Int.percentOf(n: Int) = n\n"),
     ]);
-    run(&sandbox, "context lend").shows("[Shelf.lend]\n2:").shows("[Desk.lend]\n4:");
-    run(&sandbox, "context fetch").shows("a.py\n5\tdef job(api):\n6:    api.fetch()\ntests/test_a.py\n");
-    run(&sandbox, "outline a.kt").shows("3 symbols").shows("class Till").shows("percentOf");
+    sandbox.local_line("context lend").shows("[Shelf.lend]\n2:").shows("[Desk.lend]\n4:");
+    sandbox.local_line("context fetch").shows("a.py\n5\tdef job(api):\n6:    api.fetch()\ntests/test_a.py\n");
+    sandbox.local_line("outline a.kt").shows("3 symbols").shows("class Till").shows("percentOf");
 }
 
 #[test]
@@ -133,7 +147,7 @@ fn impact_follows_conventions_reflection_and_strings() {
         ("test_compile.py", "import lib\ndef test_it(): exec(lib.compile())\n"),
     ]);
     let tests =
-        |name: &str| run(&sandbox, &format!("graph impact {name} --json")).json()["tests"].to_string();
+        |name: &str| sandbox.local_line(&format!("graph impact {name} --json")).json()["tests"].to_string();
     assert_eq!(tests("dumps"), r#"["test_codec.py"]"#);
     assert_eq!(tests("on_name"), r#"["test_printer.py"]"#);
     assert_eq!(tests("helper"), r#"["test_compile.py"]"#);
@@ -143,7 +157,7 @@ fn impact_follows_conventions_reflection_and_strings() {
 #[test]
 fn callers_lists_a_rust_function_that_is_handed_over() {
     let sandbox = project(&[("lib.rs", "fn tidy() {}\nfn a() { tidy() }\nfn b() { all().map(tidy) }\n")]);
-    run(&sandbox, "graph callers tidy").shows("2 calls, resolved; in 1 it is only taken as a value\n");
+    sandbox.local_line("graph callers tidy").shows("2 calls, resolved; in 1 it is only taken as a value\n");
 }
 
 #[test]
@@ -153,18 +167,10 @@ fn less_usual_spellings_of_a_call_are_calls() {
     let kotlin = "class Till {\n  fun open() {}\n}\nfun <T> List<T>.second() = this[1]\n\
         fun use(t: Till, l: List<Int>) {\n  t.apply { open() }\n  l.second()\n}\n";
     let sandbox = project(&[("m.ts", module), ("u.ts", user), ("a.kt", kotlin)]);
-    run(&sandbox, "graph callers tag").shows("3 calls: 2 resolved, 1 name-only");
-    run(&sandbox, "graph callers K.constructor").shows("1 call, resolved");
-    run(&sandbox, "graph callers Till.open").shows("t.apply { open() }");
-    run(&sandbox, "graph callees use").shows("7 -> a.kt:4");
-}
-
-fn committed(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = project(files);
-    for words in ["init", "add .", "-c user.name=a -c user.email=a@example.com commit -m first"] {
-        Run::of(sandbox.command("git").args(words.split(' '))).exits(0);
-    }
-    sandbox
+    sandbox.local_line("graph callers tag").shows("3 calls: 2 resolved, 1 name-only");
+    sandbox.local_line("graph callers K.constructor").shows("1 call, resolved");
+    sandbox.local_line("graph callers Till.open").shows("t.apply { open() }");
+    sandbox.local_line("graph callees use").shows("7 -> a.kt:4");
 }
 
 #[test]
@@ -175,7 +181,8 @@ fn a_diff_follows_a_changed_import() {
         ("test_b.py", "import lib\ndef test_b(): lib.b()\n"),
     ]);
     sandbox.write("lib.py", "from slow import pack\ndef a(): return pack()\ndef b(): pass\n");
-    run(&sandbox, "graph impact --diff")
+    sandbox
+        .local_line("graph impact --diff")
         .shows("tests in test_a.py\n")
         .shows("an import: test_b.py\n")
         .shows("1 file changed outside any symbol, followed only through imports: lib.py");
@@ -188,9 +195,9 @@ fn a_diff_tells_comments_from_code_that_looks_like_them() {
     let sandbox =
         committed(&[("a.py", python), ("a.c", c), ("tests/test_n.c", "void test_n(void) { n(); }\n")]);
     sandbox.write("a.py", python.replace("* h", "* h * h").replace("// 2", "// 3").replace("# 2", "# 3"));
-    run(&sandbox, "graph impact --diff").shows("2 changed symbols").hides("def c");
+    sandbox.local_line("graph impact --diff").shows("2 changed symbols").hides("def c");
     sandbox.write("a.c", c.replace('4', "0"));
-    run(&sandbox, "graph impact --diff").shows("tests/test_n.c");
+    sandbox.local_line("graph impact --diff").shows("tests/test_n.c");
 }
 
 #[test]
@@ -203,7 +210,8 @@ fn a_diff_follows_moved_modules_and_removed_constants() {
     ]);
     Run::of(sandbox.command("git").args(["mv", "a.py", "b.py"])).exits(0);
     sandbox.write("k.py", "Y = 1\n");
-    run(&sandbox, "graph impact --diff")
+    sandbox
+        .local_line("graph impact --diff")
         .shows("test_a.py")
         .shows("X in test_k.py")
         .shows("1 deleted file followed only through imports and removed names: a.py")
@@ -222,10 +230,10 @@ fn a_value_from_either_of_two_branches_may_be_of_both_types() {
         function go(f) { let x = new C(); if (f) { x = new D() } x.run() }\n\
         function typed(f) { let t: C; if (f) { t = make() } t.run() }\n";
     let sandbox = project(&[("a.py", python), ("a.ts", script)]);
-    run(&sandbox, "graph callers C.run").shows("2 calls: 1 resolved, 1 name-only");
-    run(&sandbox, "graph callers D.run").shows("1 call: 0 resolved, 1 name-only");
-    run(&sandbox, "graph callers A.run").shows("5 calls: 1 resolved, 4 name-only");
-    run(&sandbox, "graph callers B.run").shows("5 calls: 1 resolved, 4 name-only");
+    sandbox.local_line("graph callers C.run").shows("2 calls: 1 resolved, 1 name-only");
+    sandbox.local_line("graph callers D.run").shows("1 call: 0 resolved, 1 name-only");
+    sandbox.local_line("graph callers A.run").shows("5 calls: 1 resolved, 4 name-only");
+    sandbox.local_line("graph callers B.run").shows("5 calls: 1 resolved, 4 name-only");
 }
 
 #[test]
@@ -233,8 +241,8 @@ fn a_python_protocol_is_implemented_by_having_its_methods() {
     let source = "from typing import Protocol\nclass P(Protocol):\n    def put(self): ...\n\
         class Disk:\n    def put(self): pass\nclass Other: pass\ndef save(p: P): p.put()\n";
     let sandbox = project(&[("a.py", source)]);
-    run(&sandbox, "graph callers Disk.put").shows("save [name-only]");
-    run(&sandbox, "graph implementations P").shows("Disk [name-only]").hides("Other");
+    sandbox.local_line("graph callers Disk.put").shows("save [name-only]");
+    sandbox.local_line("graph implementations P").shows("Disk [name-only]").hides("Other");
 }
 
 #[test]
@@ -248,23 +256,23 @@ fn impact_follows_go_init_and_says_which_tests_it_cannot_see() {
             "/// ```\n/// two();\n/// ```\npub fn two() {}\npub fn three() {}\n#[test]\nfn t() { three() }\n",
         ),
     ]);
-    run(&sandbox, "graph impact build").shows("a_test.go");
-    run(&sandbox, "graph impact two").shows("by a route's path, as a doctest or at start-up");
-    run(&sandbox, "graph impact three").shows("tests in lib.rs\n");
-    run(&sandbox, "graph impact four").exits(0).shows("a_test.go").hides("doctest");
+    sandbox.local_line("graph impact build").shows("a_test.go");
+    sandbox.local_line("graph impact two").shows("by a route's path, as a doctest or at start-up");
+    sandbox.local_line("graph impact three").shows("tests in lib.rs\n");
+    sandbox.local_line("graph impact four").exits(0).shows("a_test.go").hides("doctest");
 }
 
 #[test]
 fn unreadable_methods_of_a_route_are_any() {
     let source = "from flask import Flask\napp = Flask(__name__)\n@app.route('/m', methods=M)\ndef m(): pass\n\
         @app.route('/n', methods=['GET', other])\ndef n(): pass\n@app.route('/o')\ndef o(): pass\n";
-    run(&project(&[("app.py", source)]), "map").shows("ANY /m").shows("ANY /n").shows("GET /o");
+    project(&[("app.py", source)]).local_line("map").shows("ANY /m").shows("ANY /n").shows("GET /o");
 }
 
 #[test]
 fn a_test_block_is_no_near_symbol() {
     let sandbox = project(&[("a.test.js", "describe('thing', () => { it('x', () => {}) })\n")]);
-    run(&sandbox, "graph def thing").shows("no definition of thing").hides("nearest");
+    sandbox.local_line("graph def thing").shows("no definition of thing").hides("nearest");
 }
 
 #[test]
@@ -272,25 +280,27 @@ fn a_half_done_rename_counts_the_files_that_are_left() {
     let user = "from lib import old\ndef run(): old()\n";
     let sandbox = committed(&[("lib.py", "def old(): pass\n"), ("a.py", user), ("b.py", user)]);
     sandbox.write("lib.py", "def fresh(): pass\n");
-    run(&sandbox, "graph impact --diff").shows("1 removed name still in use: old in 2 files such as ");
+    sandbox.local_line("graph impact --diff").shows("1 removed name still in use: old in 2 files such as ");
     sandbox.write("a.py", user.replace("old", "fresh"));
-    run(&sandbox, "graph refs old")
+    sandbox
+        .local_line("graph refs old")
         .exits(1)
         .shows("no definition of old in this project, though it is used in b.py;");
-    run(&sandbox, "graph refs a.py#fresh").exits(1).shows("no definition of fresh in a.py;");
+    sandbox.local_line("graph refs a.py#fresh").exits(1).shows("no definition of fresh in a.py;");
 }
 
 #[test]
 fn refs_leads_to_every_line_that_a_rename_must_change() {
     let source = "from typing import overload\n@overload\ndef tidy(x: int): ...\ndef tidy(x): pass\n# tidy is old\ntidy(1)\n";
     let sandbox = project(&[("a.py", source), ("README.md", "Call tidy.\n")]);
-    run(&sandbox, "graph refs tidy")
+    sandbox
+        .local_line("graph refs tidy")
         .shows("def tidy(x: int)")
         .shows("def tidy(x)\n")
         .shows("2 lines with the name in a comment or a document (all with cctx grep -w tidy): ")
         .shows("README.md:1")
         .shows("a.py:5");
-    run(&sandbox, "graph callers tidy").exits(0).shows("1 call").hides("README.md");
+    sandbox.local_line("graph callers tidy").exits(0).shows("1 call").hides("README.md");
 }
 
 #[test]
@@ -300,7 +310,7 @@ fn a_go_symbol_may_be_spelled_as_its_users_and_its_traces_spell_it() {
     for (symbol, line) in
         [("shop.Open", 4), ("example.com/shop.Open", 4), ("(*Cart).Add", 3), ("shop.(*Cart).Add", 3)]
     {
-        run(&sandbox, &format!("graph def {symbol}")).exits(0).shows(&format!("a.go:{line}"));
+        sandbox.local_line(&format!("graph def {symbol}")).exits(0).shows(&format!("a.go:{line}"));
     }
-    run(&sandbox, "graph def os.Open").exits(1);
+    sandbox.local_line("graph def os.Open").exits(1);
 }

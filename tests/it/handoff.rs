@@ -6,11 +6,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::promises::{describe, keeps_promises};
-use crate::sandbox::{CCTX, Run, Sandbox, fixture, symlink, wait_until, wait_until_ended};
+use crate::sandbox::{CCTX, Run, Sandbox, TOKEN, fixture, symlink, wait_until, wait_until_ended};
 
 const QUESTION: &str = "How is the total computed?";
 const ANSWER: &str = "It is a sum: shop/cart.py:2 `return sum(prices)`";
-const SECRET: &str = concat!("ghp_", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
 /// Notes each call in a folder of its own, and then does what the test wrote into `act`.
 const CLIENT: &str = r#"#!/bin/sh
 if [ "$1" = --version ]; then echo >> "$HOME/version-calls"; cat "$HOME/version"; exit; fi
@@ -127,7 +126,7 @@ impl Desk {
 #[cfg_attr(windows, ignore = "its client is a shell script")]
 fn a_question_goes_out_as_data_with_its_evidence_and_without_secrets() {
     let desk = Desk::new("claude");
-    let question = format!("--yolo /clear total $(touch x) `id` @.env {SECRET}");
+    let question = format!("--yolo /clear total $(touch x) `id` @.env {TOKEN}");
     let run = Run::of(desk.command(&["run", "--", &question]).env("CLAUDECODE", "1")).exits(0);
     assert_eq!(run.stdout, format!("Claude Code (m): 1 citation checked; 2.0k tokens, $0.02\n{ANSWER}\n"));
     assert!(run.stderr.contains("spends your credit"), "{}", run.stderr);
@@ -341,10 +340,10 @@ fn a_version_is_remembered_until_the_program_changes() {
 #[cfg_attr(windows, ignore = "its client is a shell script")]
 fn the_cache_is_scrubbed_bounded_and_survives_damage() {
     let desk = Desk::new("claude");
-    desk.replies(&format!("{ANSWER} with {SECRET}"));
-    desk.cctx(&["run", &format!("Is {SECRET} in the total?")]).exits(0).hides(SECRET);
+    desk.replies(&format!("{ANSWER} with {TOKEN}"));
+    desk.cctx(&["run", &format!("Is {TOKEN} in the total?")]).exits(0).hides(TOKEN);
     for (path, bytes) in desk.sandbox.files_in(&desk.sandbox.state) {
-        assert!(!String::from_utf8_lossy(&bytes).contains(SECRET), "{path:?}");
+        assert!(!String::from_utf8_lossy(&bytes).contains(TOKEN), "{path:?}");
     }
     let stored = || desk.sandbox.files_in(&desk.sandbox.state.join("answers/v1")).into_keys();
     let old = stored().next().unwrap();
@@ -392,11 +391,11 @@ fn a_client_that_cannot_answer_gets_a_clear_error_and_one_try() {
         (r#"cat "$HOME/reply"; exit 3"#, "exit status: 3"),
         ("echo 'Loaded cached credentials. Your API key has no quota.' >&2; exit 1", "failed: Loaded"),
         ("kill -KILL $$", "SIGKILL"),
-        (&format!("echo 'cannot use {SECRET}' >&2; exit 1"), "failed: cannot use [REDACTED"),
+        (&format!("echo 'cannot use {TOKEN}' >&2; exit 1"), "failed: cannot use [REDACTED"),
     ];
     for (act, error) in failures {
         desk.set("act", act);
-        desk.cctx(&["run", QUESTION]).fails_with(error).hides(SECRET);
+        desk.cctx(&["run", QUESTION]).fails_with(error).hides(TOKEN);
     }
     assert_eq!(desk.calls("prompt").len(), failures.len());
     std::fs::remove_file(desk.bin.join("claude")).unwrap();

@@ -4,6 +4,7 @@ use std::sync::Barrier;
 
 use serde_json::{Value, json};
 
+use crate::conversation::is_on_disk;
 use crate::sandbox::{PCTX, Run, Sandbox};
 use crate::server::{Request, Server, reply};
 
@@ -208,9 +209,7 @@ fn a_credential_reaches_only_its_origin_and_is_never_shown_or_kept() {
     );
     sandbox.pctx(&["http", &other.url("/").replace("://", "://me:words-only@")]).exits(0).hides("words-only");
     assert_eq!(other.requests()[1].header("authorization"), Some("Basic bWU6d29yZHMtb25seQ=="));
-    let files = ignore::WalkBuilder::new(&sandbox.state).standard_filters(false).build().flatten();
-    let kept: String = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
-    assert!(kept.contains("seen") && !kept.contains("words-only"), "{kept}");
+    assert!(is_on_disk(&sandbox, "seen") && !is_on_disk(&sandbox, "words-only"));
     sandbox
         .pctx(&["http", &server.url("/"), "--env-header", "X-Tenant=KEY"])
         .fails_with("KEY for the header X-Tenant is not set");

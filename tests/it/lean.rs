@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 
 use crate::conversation::{Conversation, assert_holds, hook, is_on_disk, merged};
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Run, Sandbox, TOKEN};
 
 const FOLDED_LINE: &str = "weigh(order, 40, 4)";
 
@@ -160,11 +160,10 @@ fn whatever_is_in_doubt_stays_as_it_was() {
     changed("/tool_response/type", "image".into());
     let agent = Agent::new();
     assert_eq!(hook(&agent.sandbox, &["claude"], &agent.whole_read("rules.py")), Value::Null);
-    let secret = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
-    agent.sandbox.write("keys.py", format!("{}TOKEN = '{secret}'\n", module()));
+    agent.sandbox.write("keys.py", format!("{}TOKEN = '{TOKEN}'\n", module()));
     agent.sandbox.write("PLAN.md", module());
     assert_eq!([agent.read("keys.py"), agent.read("PLAN.md")], [None, None]);
-    assert!(!is_on_disk(&agent.sandbox, &secret));
+    assert!(!is_on_disk(&agent.sandbox, TOKEN));
 }
 
 #[test]

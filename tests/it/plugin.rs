@@ -3,7 +3,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::conversation::{Conversation, assert_holds, hook, is_on_disk, merged};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, TOKEN};
 
 const INSTRUCTIONS: &str = "pctx batch 'CMD'";
 const RULE: &str = "Never touch legacy/billing.";
@@ -87,15 +87,14 @@ fn the_hook_for_gemini_is_silent_when_claude_code_runs_it() {
 #[test]
 fn a_long_failure_becomes_a_digest_that_says_what_the_client_lost() {
     let sandbox = Sandbox::new();
-    let secret = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
     let noise: String = (0..160).map(|number| format!("copied record {number} to the archive\n")).collect();
     let error = format!(
-        "Exit code 3\n{noise}\n... [90909 characters truncated] ...\n\n{noise}fatal: {secret} expired"
+        "Exit code 3\n{noise}\n... [90909 characters truncated] ...\n\n{noise}fatal: {TOKEN} expired"
     );
     let shown = digest(&sandbox, "make sync", &error).unwrap();
     assert!(shown.starts_with("Exit code 3\n") && shown.len() <= 4096, "{shown}");
-    assert_holds(&shown, &["fatal:", "@s1", "dropped 90909 characters"], &[&secret]);
-    assert!(!is_on_disk(&sandbox, &secret));
+    assert_holds(&shown, &["fatal:", "@s1", "dropped 90909 characters"], &[TOKEN]);
+    assert!(!is_on_disk(&sandbox, TOKEN));
     sandbox.pctx(&["log", "@s1", "-e", "record 159 "]).exits(0);
     assert_eq!(digest(&sandbox, "make sync", "Exit code 3\nfatal: no"), None);
     assert_eq!(digest(&sandbox, "pctx batch --budget 0 'make sync'", &error), None);

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::mcp::Session;
-use crate::sandbox::{CCTX, Run, Sandbox, fixture};
+use crate::sandbox::{CCTX, Run, Sandbox, fixture, numbered};
 use crate::server::{Server, reply};
 
 /// The keys under these come from the data.
@@ -103,10 +103,6 @@ fn project_with(fixtures: &[&str]) -> Sandbox {
     sandbox
 }
 
-fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|number| line(number) + "\n").collect()
-}
-
 #[test]
 fn log_answers_keep_their_fields() {
     let sandbox = project_with(&["probes/pytest.log", "documents/handbook.docx"]);
@@ -115,8 +111,8 @@ fn log_answers_keep_their_fields() {
         7 => format!("2026-03-01T10:{:02}:{:02}Z ERROR cannot reach shard {n}", n / 60, n % 60),
         _ => format!("2026-03-01T10:{:02}:{:02}Z INFO served request {n}", n / 60, n % 60),
     };
-    sandbox.write("service.log", numbered(900, event));
-    sandbox.write("job.log", numbered(900, |n| format!("warehouse-worker-1  | step {n} is done")));
+    sandbox.write("service.log", numbered(0..900, event));
+    sandbox.write("job.log", numbered(0..900, |n| format!("warehouse-worker-1  | step {n} is done")));
     let commands = [
         "probe log pytest.log",
         "probe log pytest.log -q rounds",
@@ -191,7 +187,7 @@ fn json_answers_keep_their_fields() {
 fn table_answers_keep_their_fields() {
     let sandbox = project_with(&["tables/orders.xlsx"]);
     let row = |n: usize| format!("{n},{},{n}.5", ["paid", "open"][n % 2]);
-    sandbox.write("sales.csv", "id,status,total\n".to_owned() + &numbered(400, row));
+    sandbox.write("sales.csv", "id,status,total\n".to_owned() + &numbered(0..400, row));
     let database = rusqlite::Connection::open(sandbox.project.join("shop.db")).unwrap();
     let schema = "create table a(id integer); insert into a values (1); create view b as select * from a";
     database.execute_batch(schema).unwrap();
@@ -224,7 +220,7 @@ fn http_answers_keep_their_fields() {
             "/moved" => reply(302, &["Location: /1"], ""),
             "/api" => reply(200, &[], API),
             "/note" => reply(200, html, "<h1>Note</h1><p>Short."),
-            "/guide" => reply(200, html, numbered(40, section)),
+            "/guide" => reply(200, html, numbered(0..40, section)),
             "/hang-up" => Vec::new(),
             _ => reply(404, &["Content-Type: text/plain"], "no such thing"),
         }
@@ -303,7 +299,7 @@ fn code_answers_keep_their_fields() {
         "app/main.py",
         "class Till:\n    def ring(self):\n        pass\n\n\ndef main():\n    Till()\n",
     );
-    sandbox.write("many.txt", numbered(300, |n| format!("a parcel, number {n}")));
+    sandbox.write("many.txt", numbered(0..300, |n| format!("a parcel, number {n}")));
     sandbox.write("policy.md", "# Returns\n\nReturns are free.\n");
     sandbox.write("wide.txt", "word ".repeat(4000));
     let commands = [
@@ -393,7 +389,7 @@ fn usage_findings_keep_their_fields() {
         row("assistant", hour, json!({ "id": id, "model": model, "usage": usage, "content": content }))
     };
     let call = json!([{ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": "make" } }]);
-    let output = numbered(2000, |n| format!("compiled unit {n}"));
+    let output = numbered(0..2000, |n| format!("compiled unit {n}"));
     let claude = [
         request(1, 20_000, call),
         row(
@@ -405,7 +401,8 @@ fn usage_findings_keep_their_fields() {
         request(7, 33_000, json!([])),
         json!({ "type": "cost-state", "totalCostUSD": 0.5 }),
     ];
-    sandbox.write(sandbox.home.join(".claude/projects/shop/s.jsonl"), numbered(5, |n| claude[n].to_string()));
+    sandbox
+        .write(sandbox.home.join(".claude/projects/shop/s.jsonl"), numbered(0..5, |n| claude[n].to_string()));
     let limit = json!({ "used_percent": 40.5, "window_minutes": 300, "resets_at": 4_000_000_000_u64 });
     let payload = json!({ "type": "token_count", "info": null, "rate_limits": { "primary": limit } });
     let limited = json!({ "timestamp": "2026-12-31T00:00:00Z", "type": "event_msg", "payload": payload });

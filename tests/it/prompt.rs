@@ -54,9 +54,7 @@ fn every_pointer_of_a_compiled_file_can_be_read() {
     let compiled =
         compile(&sandbox, &[]).exits(0).shows("Never commit `.env` files.").hides("pallets").stdout;
     let pointers = compiled.split('`').filter_map(|code| code.strip_prefix("cctx read "));
-    let read = |pointer| {
-        sandbox.cctx(&["read", "--backend", "local", &shlex::split(pointer).unwrap()[0]]).exits(0).stdout
-    };
+    let read = |pointer| sandbox.local_line(&format!("read {pointer}")).exits(0).stdout;
     let sections: Vec<String> = pointers.map(read).collect();
     assert!(sections[0].contains("pallets") && sections[1].contains("canary"), "{sections:?}");
 }

@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::conversation::{Conversation, assert_holds, is_on_disk, merged};
-use crate::sandbox::{CCTX, Run, Sandbox};
-
-const SECRET: &str = concat!("ghp_", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
+use crate::sandbox::{CCTX, Run, Sandbox, TOKEN};
 
 #[test]
 fn the_block_has_every_kind_in_order() {
@@ -247,7 +245,7 @@ fn what_the_user_said_to_a_refused_call_is_kept_and_the_call_is_not() {
 fn a_call_and_its_result_meet_across_two_reads() {
     let sandbox = Sandbox::new();
     let mut conversation = Conversation::new(&sandbox, "s");
-    let input = json!({ "command": format!("TOKEN={SECRET} make") });
+    let input = json!({ "command": format!("TOKEN={TOKEN} make") });
     conversation
         .row("assistant", json!([{ "type": "tool_use", "id": "c", "name": "Bash", "input": input }]))
         .compact();
@@ -256,18 +254,18 @@ fn a_call_and_its_result_meet_across_two_reads() {
         json!([{ "type": "tool_result", "tool_use_id": "c", "content": "error: late", "is_error": true }]),
     );
     assert_holds(&conversation.compact(), &["make` -> error: late"], &[]);
-    assert!(!is_on_disk(&sandbox, SECRET));
+    assert!(!is_on_disk(&sandbox, TOKEN));
 }
 
 #[test]
 fn no_secret_reaches_the_disk_or_the_block() {
     let sandbox = Sandbox::new();
-    sandbox.cctx(&["journal", "record", "-s", &format!("key {SECRET}")]).exits(0).hides(SECRET);
+    sandbox.cctx(&["journal", "record", "-s", &format!("key {TOKEN}")]).exits(0).hides(TOKEN);
     let block = Conversation::new(&sandbox, "s")
-        .prompt(&format!("{}\nNever print {SECRET}.", "x".repeat(7970)))
-        .reply(&format!("I decided to use {SECRET} for it."))
-        .tool("TodoWrite", json!({ "todos": [{ "content": SECRET, "status": "pending" }] }), "", false)
-        .fails(&format!("./deploy --token {SECRET}"), &format!("using {SECRET}\nerror: {SECRET} expired"))
+        .prompt(&format!("{}\nNever print {TOKEN}.", "x".repeat(7970)))
+        .reply(&format!("I decided to use {TOKEN} for it."))
+        .tool("TodoWrite", json!({ "todos": [{ "content": TOKEN, "status": "pending" }] }), "", false)
+        .fails(&format!("./deploy --token {TOKEN}"), &format!("using {TOKEN}\nerror: {TOKEN} expired"))
         .compact();
     assert_holds(&block, &["[REDACTED:"], &["ghp_"]);
     assert!(!is_on_disk(&sandbox, "ghp_a"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Run, Sandbox, fixture};
+use crate::sandbox::{Sandbox, fixture};
 
 /// A line `--- path` starts each file of `fixtures/routes/NAME.txt`.
 fn project(name: &str) -> Sandbox {
@@ -15,18 +15,14 @@ fn project(name: &str) -> Sandbox {
     sandbox
 }
 
-fn local(sandbox: &Sandbox, args: &[&str]) -> Run {
-    sandbox.cctx(&[args, &["--backend", "local"]].concat())
-}
-
 /// Each route of `map` must be a `=> ` comment of the project, with the definitions that `graph` leads to.
 #[track_caller]
 fn check(name: &str) {
     let sandbox = project(name);
-    let map = local(&sandbox, &["map", "--json", "--budget", "0"]).exits(0).json();
+    let map = sandbox.local(&["map", "--json", "--budget", "0"]).exits(0).json();
     let describe = |route: &Value| {
         let symbol = route["symbol"].as_str().unwrap();
-        let answer = local(&sandbox, &["graph", "def", symbol, "--json"]).exits(0).json();
+        let answer = sandbox.local(&["graph", "def", symbol, "--json"]).exits(0).json();
         let handlers = answer["definitions"].as_array().unwrap().iter().filter(|it| it["kind"] != "route");
         let handlers: Vec<&str> = handlers.map(|it| it["symbol"].as_str().unwrap()).collect();
         let doubt = if route["may_lack_prefix"] == true { "…" } else { "" };
@@ -57,21 +53,19 @@ fn search_takes_a_route_in_any_spelling_and_cites_its_handler() {
         "http://localhost:5000/api/orders/42?full=1",
         "where is GET /api/orders/42 handled?",
     ] {
-        let hit = local(&sandbox, &["search", query, "--json"]).exits(0).json()["hits"][0].take();
+        let hit = sandbox.local(&["search", query, "--json"]).exits(0).json()["hits"][0].take();
         let cited = [&hit["symbol"], &hit["kind"], &hit["start_line"], &hit["end_line"]];
         assert_eq!(cited, [&json!("GET /api/orders/{id}"), &json!("route"), &json!(6), &json!(8)], "{query}");
     }
-    local(&sandbox, &["search", "/orders"])
-        .shows("POST /api/orders/ -> create")
-        .shows("GET /api/orders/{id}");
-    local(&sandbox, &["pack", "GET /api/orders/7"]).shows("return load(id)").shows("def load(id)");
-    local(&sandbox, &["sql", "SELECT name FROM symbols WHERE kind = 'route'"]).shows("GET /api/orders/{id}");
+    sandbox.local(&["search", "/orders"]).shows("POST /api/orders/ -> create").shows("GET /api/orders/{id}");
+    sandbox.local(&["pack", "GET /api/orders/7"]).shows("return load(id)").shows("def load(id)");
+    sandbox.local(&["sql", "SELECT name FROM symbols WHERE kind = 'route'"]).shows("GET /api/orders/{id}");
 }
 
 #[test]
 fn the_graph_leads_from_a_route_to_its_handler_and_back() {
     let sandbox = project("flask");
-    let graph = |args: &[&str]| local(&sandbox, &[&["graph"], args].concat());
+    let graph = |args: &[&str]| sandbox.local(&[&["graph"], args].concat());
     graph(&["callees", "GET /api/orders/42", "--depth", "2"]).shows("def show(id)").shows("def load(id)");
     graph(&["callers", "show"]).exits(0).shows("6 GET /api/orders/{id}");
     graph(&["impact", "load"]).shows("GET /api/orders/{id} -> show");
@@ -80,30 +74,30 @@ fn the_graph_leads_from_a_route_to_its_handler_and_back() {
     graph(&["def", "DELETE /api/orders/1"]).exits(1).shows("nearest symbols").shows("GET /api/orders/{id}");
 
     let sandbox = project("express");
-    local(&sandbox, &["graph", "callers", "audit"]).shows("DELETE /api/orders/{id}");
-    local(&sandbox, &["graph", "callees", "DELETE /api/orders/1"]).shows("function audit()");
-    local(&sandbox, &["search", "GET /api/orders"]).shows("-> orders.list").shows("function list(");
+    sandbox.local(&["graph", "callers", "audit"]).shows("DELETE /api/orders/{id}");
+    sandbox.local(&["graph", "callees", "DELETE /api/orders/1"]).shows("function audit()");
+    sandbox.local(&["search", "GET /api/orders"]).shows("-> orders.list").shows("function list(");
 }
 
 #[test]
 fn an_edit_to_a_mount_renames_the_routes_of_another_file() {
     let sandbox = project("flask");
-    local(&sandbox, &["map"]).shows("GET /api/orders/{id} -> show");
+    sandbox.local(&["map"]).shows("GET /api/orders/{id} -> show");
     let app = std::fs::read_to_string(sandbox.project.join("shop/app.py")).unwrap();
     sandbox.write("shop/app.py", app.replace("\"/api\"", "\"/v2\""));
-    local(&sandbox, &["map"]).shows("GET /v2/orders/{id} -> show").hides("/api/orders");
+    sandbox.local(&["map"]).shows("GET /v2/orders/{id} -> show").hides("/api/orders");
     sandbox.write("shop/app.py", "");
-    local(&sandbox, &["map"]).shows("shop/orders.py (no mount found").shows("GET /orders/{id}");
-    local(&sandbox, &["graph", "def", "GET /v2/orders/1"]).exits(0).shows("a prefix may be missing");
+    sandbox.local(&["map"]).shows("shop/orders.py (no mount found").shows("GET /orders/{id}");
+    sandbox.local(&["graph", "def", "GET /v2/orders/1"]).exits(0).shows("a prefix may be missing");
 }
 
 #[test]
 fn named_requests_are_symbols() {
     let sandbox = Sandbox::new();
     sandbox.write("api.http", std::fs::read(fixture("languages/shelf.http")).unwrap());
-    local(&sandbox, &["search", "lend a book"]).shows("api.http:3-8 Lend a book: POST {{host}}/loans");
-    local(&sandbox, &["graph", "def", "listBooks"]).exits(0).shows("GET {{host}}/books");
-    local(&sandbox, &["read", "api.http#listBooks"]).shows("GET {{host}}/books").hides("loans");
+    sandbox.local(&["search", "lend a book"]).shows("api.http:3-8 Lend a book: POST {{host}}/loans");
+    sandbox.local(&["graph", "def", "listBooks"]).exits(0).shows("GET {{host}}/books");
+    sandbox.local(&["read", "api.http#listBooks"]).shows("GET {{host}}/books").hides("loans");
 }
 
 #[test]
@@ -111,6 +105,6 @@ fn the_map_says_when_a_file_has_more_routes_than_are_read() {
     let sandbox = Sandbox::new();
     let actions: String = (0..3000).map(|n| format!("  resources :item{n}s\n")).collect();
     sandbox.write("config/routes.rb", format!("Rails.application.routes.draw do\n{actions}end\n"));
-    local(&sandbox, &["map"]).shows("those past a file's limit are not counted");
-    assert_eq!(local(&sandbox, &["map", "--json"]).json()["total_routes_is_lower_bound"], true);
+    sandbox.local(&["map"]).shows("those past a file's limit are not counted");
+    assert_eq!(sandbox.local(&["map", "--json"]).json()["total_routes_is_lower_bound"], true);
 }

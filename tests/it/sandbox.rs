@@ -14,6 +14,14 @@ pub const PCTX: &str = env!("CARGO_BIN_EXE_pctx");
 /// What prints a file in the shell that `batch` is given.
 pub const CAT: &str = if cfg!(windows) { "type" } else { "cat" };
 
+/// Shaped like a GitHub token. It is in two parts so that no scanner takes it for one.
+pub const TOKEN: &str = concat!("ghp_", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
+
+/// A line for each of the numbers.
+pub fn numbered(numbers: impl IntoIterator<Item = usize>, line: impl Fn(usize) -> String) -> String {
+    numbers.into_iter().map(|number| line(number) + "\n").collect()
+}
+
 pub fn fixture(name: &str) -> PathBuf {
     std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)).unwrap()
 }
@@ -107,6 +115,16 @@ impl Sandbox {
 
     pub fn cctx(&self, args: &[&str]) -> Run {
         Run::of(self.command(CCTX).args(args))
+    }
+
+    /// Runs a code tool without the daemon.
+    pub fn local(&self, args: &[&str]) -> Run {
+        self.cctx(&[&["--backend", "local"], args].concat())
+    }
+
+    /// The same, with the arguments as a shell would split them.
+    pub fn local_line(&self, line: &str) -> Run {
+        self.local(&shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     pub fn pctx(&self, args: &[&str]) -> Run {

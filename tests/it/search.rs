@@ -40,12 +40,8 @@ fn library() -> Sandbox {
     sandbox
 }
 
-fn local(sandbox: &Sandbox, args: &[&str]) -> Run {
-    sandbox.cctx(&[args, &["--backend", "local"]].concat())
-}
-
 fn graph(sandbox: &Sandbox, op: &str, symbol: &str) -> Run {
-    local(sandbox, &["graph", "--op", op, "--symbol", symbol])
+    sandbox.local(&["graph", "--op", op, "--symbol", symbol])
 }
 
 const EVERY_TOOL: [&[&str]; 6] = [
@@ -60,20 +56,20 @@ const EVERY_TOOL: [&[&str]; 6] = [
 #[test]
 fn the_first_search_of_a_cold_root_answers_with_citations() {
     let sandbox = library();
-    let answer = local(&sandbox, &["search", "take a book down", "--json"]).exits(0).json();
+    let answer = sandbox.local(&["search", "take a book down", "--json"]).exits(0).json();
     let hit = &answer["hits"][0];
     let cited = [&hit["path"], &hit["start_line"], &hit["end_line"], &hit["symbol"]];
     assert_eq!(cited, [&json!("library/shelf.py"), &json!(1), &json!(4), &json!("Shelf")]);
     assert_eq!(answer["coverage"]["complete"], true);
-    local(&sandbox, &["search", "zebra"]).exits(1).shows("no match in 3 files");
-    local(&sandbox, &["search", "serve", "--paths", "tests"]).shows("test_serve").hides("library/desk.py");
+    sandbox.local(&["search", "zebra"]).exits(1).shows("no match in 3 files");
+    sandbox.local(&["search", "serve", "--paths", "tests"]).shows("test_serve").hides("library/desk.py");
 }
 
 #[test]
 fn a_pattern_gives_the_functions_around_its_matches_and_the_definition_first() {
     let sandbox = library();
     let cited = |pattern: &str, mode: &str| {
-        let answer = local(&sandbox, &["search", pattern, "--mode", mode, "--json"]).exits(0).json();
+        let answer = sandbox.local(&["search", pattern, "--mode", mode, "--json"]).exits(0).json();
         let place =
             |hit: &Value| format!("{} {}", hit["symbol"].as_str().unwrap_or("-"), hit["quote"]["line"]);
         answer["hits"].as_array().unwrap().iter().map(place).collect::<Vec<_>>()
@@ -81,11 +77,12 @@ fn a_pattern_gives_the_functions_around_its_matches_and_the_definition_first() {
     assert_eq!(cited("record_loan(", "literal"), ["record_loan 7", "Shelf.lend 4"]);
     assert_eq!(cited(r#"\w+\.lend\("E"#, "regex"), ["serve 5", "guess 10"]);
     assert_eq!(cited("(?i)EMMA", "regex").len(), 2);
-    local(&sandbox, &["search", "EMMA", "--mode", "literal"]).exits(1).shows("no line matches");
-    local(&sandbox, &["search", "lend(", "--mode", "regex"]).fails_with("the mode `literal`");
-    local(&sandbox, &["search", "lend(", "--mode", "literal", "--limit", "1"])
+    sandbox.local(&["search", "EMMA", "--mode", "literal"]).exits(1).shows("no line matches");
+    sandbox.local(&["search", "lend(", "--mode", "regex"]).fails_with("the mode `literal`");
+    sandbox
+        .local(&["search", "lend(", "--mode", "literal", "--limit", "1"])
         .shows("best 1 for 4 matching lines in 2 files; more with --limit");
-    local(&sandbox, &["pack", "print(", "--mode", "literal"]).shows("8:    print(title)");
+    sandbox.local(&["pack", "print(", "--mode", "literal"]).shows("8:    print(title)");
 }
 
 #[test]
@@ -96,7 +93,7 @@ fn a_file_gives_several_hits_and_crowds_out_no_other() {
     for nth in 0..9 {
         sandbox.write(format!("zoo{nth}.py"), function("tour"));
     }
-    let answer = local(&sandbox, &["search", "feed walrus", "--json"]).json();
+    let answer = sandbox.local(&["search", "feed walrus", "--json"]).json();
     let hits = (1..).zip(answer["hits"].as_array().unwrap());
     let of_best: Vec<u32> =
         hits.filter(|(_, hit)| hit["path"] == "walrus.py").map(|(rank, _)| rank).collect();
@@ -109,7 +106,7 @@ fn a_long_function_is_one_hit_and_is_cited_whole() {
     let sandbox = Sandbox::new();
     sandbox.write("long.py", format!("def long():\n{}", "    feed(walrus)\n".repeat(250)));
     for mode in ["auto", "literal"] {
-        let hits = local(&sandbox, &["search", "walrus", "--mode", mode, "--json"]).json()["hits"].take();
+        let hits = sandbox.local(&["search", "walrus", "--mode", mode, "--json"]).json()["hits"].take();
         assert_eq!(
             [&hits[0]["start_line"], &hits[0]["end_line"], &hits[1]],
             [&json!(1), &json!(251), &Value::Null]
@@ -120,22 +117,23 @@ fn a_long_function_is_one_hit_and_is_cited_whole() {
 #[test]
 fn status_starts_no_index_and_sync_builds_it() {
     let sandbox = library();
-    local(&sandbox, &["sync"]).shows("symbol index: built on first use");
-    local(&sandbox, &["sync", "--symbols"]).shows("symbol index: 3 of 3 indexed");
+    sandbox.local(&["sync"]).shows("symbol index: built on first use");
+    sandbox.local(&["sync", "--symbols"]).shows("symbol index: 3 of 3 indexed");
 }
 
 #[test]
 fn edits_renames_and_exclusions_are_seen_at_once() {
     let sandbox = library();
     sandbox.write(".env", "WALRUS=1\n");
-    local(&sandbox, &["search", "walrus"]).exits(1);
+    sandbox.local(&["search", "walrus"]).exits(1);
     let written = sandbox.write("zoo.py", "def feed_walrus(): pass\n");
-    local(&sandbox, &["search", "walrus"]).shows("zoo.py:1 def feed_walrus()");
+    sandbox.local(&["search", "walrus"]).shows("zoo.py:1 def feed_walrus()");
     std::fs::rename(written, sandbox.project.join("park.py")).unwrap();
-    local(&sandbox, &["search", "walrus"]).shows("park.py:1").hides("zoo.py");
+    sandbox.local(&["search", "walrus"]).shows("park.py:1").hides("zoo.py");
     sandbox.write(".gitignore", "park.py\n");
-    local(&sandbox, &["search", "walrus"]).exits(1);
-    local(&sandbox, &["sql", "SELECT path FROM files"])
+    sandbox.local(&["search", "walrus"]).exits(1);
+    sandbox
+        .local(&["sql", "SELECT path FROM files"])
         .exits(0)
         .shows("shelf.py")
         .hides("park.py")
@@ -148,20 +146,16 @@ fn a_document_is_cited_by_an_anchor_that_read_accepts() {
     for name in ["handbook.docx", "handbook.pdf", "locked.pdf"] {
         sandbox.write(name, std::fs::read(fixture("documents").join(name)).unwrap());
     }
-    let chunks = local(&sandbox, &["sql", "SELECT path, text FROM chunks ORDER BY id DESC", "--json"]).json();
+    let chunks = sandbox.local(&["sql", "SELECT path, text FROM chunks ORDER BY id DESC", "--json"]).json();
     let words = chunks["rows"][0][1].as_str().unwrap().split_whitespace();
     let word =
         words.filter(|word| word.chars().all(char::is_alphabetic)).max_by_key(|word| word.len()).unwrap();
-    let answer = local(&sandbox, &["search", word, "--json"]).exits(0).json();
+    let answer = sandbox.local(&["search", word, "--json"]).exits(0).json();
     for hit in answer["hits"].as_array().unwrap() {
         let citation = format!("{}#{}", hit["path"].as_str().unwrap(), hit["anchor"].as_str().unwrap());
-        local(&sandbox, &["search", word]).shows(&citation);
+        sandbox.local(&["search", word]).shows(&citation);
         assert!(
-            local(&sandbox, &["read", &citation])
-                .exits(0)
-                .stdout
-                .to_lowercase()
-                .contains(&word.to_lowercase())
+            sandbox.local(&["read", &citation]).exits(0).stdout.to_lowercase().contains(&word.to_lowercase())
         );
     }
 }
@@ -177,7 +171,7 @@ fn every_tool_reads_well() {
         &["graph", "--op", "path", "--symbol", "main", "--to", "record_loan"],
     ];
     let session =
-        |args: &&[&str]| format!("$ cctx {}\n{}\n", args.join(" "), local(&sandbox, args).exits(0).stdout);
+        |args: &&[&str]| format!("$ cctx {}\n{}\n", args.join(" "), sandbox.local(args).exits(0).stdout);
     insta::assert_snapshot!(EVERY_TOOL.iter().chain(&more).map(session).collect::<String>());
 }
 
@@ -200,17 +194,18 @@ fn negative_answers_and_bad_requests_name_the_next_move() {
     graph(&sandbox, "callers", "main").exits(1).shows("0 calls");
     graph(&sandbox, "path", "main").fails_with("far end");
     graph(&sandbox, "def", "library/shelv.py#lend").fails_with("library/shelf.py");
-    local(&sandbox, &["graph", "-s", "main", "--depth", "99"]).fails_with("1 to 20");
-    local(&sandbox, &["graph", "--op", "path", "-s", "record_loan", "--to", "main"])
+    sandbox.local(&["graph", "-s", "main", "--depth", "99"]).fails_with("1 to 20");
+    sandbox
+        .local(&["graph", "--op", "path", "-s", "record_loan", "--to", "main"])
         .shows("only the other way");
-    local(&sandbox, &["search", " "]).fails_with("the query is empty");
-    local(&sandbox, &["outline", "nowhere"]).exits(2);
+    sandbox.local(&["search", " "]).fails_with("the query is empty");
+    sandbox.local(&["outline", "nowhere"]).exits(2);
 }
 
 #[test]
 fn sql_joins_its_functions_and_only_reads() {
     let sandbox = library();
-    let rows = |select: &str| local(&sandbox, &["sql", select, "--json"]).exits(0).json()["rows"].take();
+    let rows = |select: &str| sandbox.local(&["sql", select, "--json"]).exits(0).json()["rows"].take();
     let callers =
         "SELECT e.source FROM edges e JOIN symbols s ON s.id = e.target_id WHERE s.name = 'serve' ORDER BY 1";
     assert_eq!(rows(callers), json!([["main"], ["test_serve"]]));
@@ -219,11 +214,11 @@ fn sql_joins_its_functions_and_only_reads() {
     let users = "SELECT count(*) FROM symbols s JOIN token_match(s.name) WHERE s.name = 'record_loan'";
     assert_eq!(rows(users), json!([[2]]));
     for statement in ["DELETE FROM files", "ATTACH 'x.db' AS x", "VACUUM INTO 'x.db'"] {
-        local(&sandbox, &["sql", statement]).fails_with("can only read");
+        sandbox.local(&["sql", statement]).fails_with("can only read");
     }
     assert!(!sandbox.project.join("x.db").exists());
-    local(&sandbox, &["sql", "SELECT nam FROM symbols"]).fails_with("symbols.name");
-    local(&sandbox, &["sql", "SELECT * FROM bm25_search()"]).fails_with("bm25_search('some words', 10)");
+    sandbox.local(&["sql", "SELECT nam FROM symbols"]).fails_with("symbols.name");
+    sandbox.local(&["sql", "SELECT * FROM bm25_search()"]).fails_with("bm25_search('some words', 10)");
 }
 
 #[test]
@@ -233,14 +228,14 @@ fn every_answer_keeps_its_budget_and_says_that_it_was_cut() {
     sandbox
         .write("library/many.py", format!("from .shelf import record_loan\n{}", callers.collect::<String>()));
     for args in EVERY_TOOL {
-        let whole = local(&sandbox, &[args, &["--budget", "0"]].concat()).stdout;
+        let whole = sandbox.local(&[args, &["--budget", "0"]].concat()).stdout;
         let bytes = (whole.len() * 3 / 4).to_string();
-        let cut = local(&sandbox, &[args, &["--budget", &bytes]].concat()).exits(0).stdout;
+        let cut = sandbox.local(&[args, &["--budget", &bytes]].concat()).exits(0).stdout;
         assert!(
             cut.len() <= whole.len() * 3 / 4 && cut.lines().next() != whole.lines().next(),
             "{args:?}:\n{cut}"
         );
-        let json = local(&sandbox, &[args, &["--budget", &bytes, "--json"]].concat());
+        let json = sandbox.local(&[args, &["--budget", &bytes, "--json"]].concat());
         assert_eq!(json.json()["truncated"], Value::Bool(true), "{args:?}");
     }
 }
@@ -249,7 +244,7 @@ fn every_answer_keeps_its_budget_and_says_that_it_was_cut() {
 fn the_daemon_gives_the_same_answers_and_is_never_stale() {
     let sandbox = library();
     let shared = |args: &[&str]| sandbox.cctx(&[args, &["--backend", "shared"]].concat()).stdout;
-    let before = EVERY_TOOL.map(|args| (shared(args), local(&sandbox, args).stdout));
+    let before = EVERY_TOOL.map(|args| (shared(args), sandbox.local(args).stdout));
     sandbox.write("library/desk.py", DESK.replace("guess", "gamble"));
     let after = shared(EVERY_TOOL[2]);
     sandbox.cctx(&["daemon", "stop"]).exits(0);

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::mcp::Session;
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::Sandbox;
 
 const SHELF: &str = "\
 class Shelf:
@@ -26,12 +26,6 @@ fn library() -> Sandbox {
     sandbox
 }
 
-fn run(sandbox: &Sandbox, line: &str) -> Run {
-    let words = shlex::split(line).unwrap();
-    sandbox
-        .cctx(&[&["--backend", "local"][..], &words.iter().map(String::as_str).collect::<Vec<_>>()].concat())
-}
-
 #[test]
 fn grep_takes_greps_flags() {
     let sandbox = library();
@@ -51,36 +45,41 @@ fn grep_takes_greps_flags() {
         ),
         ("grep -B 1 verbose", "1 match in 1 file\nweb/app.js\n1-lend();\n2:--verbose\n"),
     ] {
-        assert_eq!(run(&sandbox, line).exits(0).stdout, expected, "{line}");
+        assert_eq!(sandbox.local_line(line).exits(0).stdout, expected, "{line}");
     }
-    let found = &run(&sandbox, "grep -C1 'return title' --json").json()["matches"][0];
+    let found = &sandbox.local_line("grep -C1 'return title' --json").json()["matches"][0];
     assert_eq!((&found["before"], &found["after"]), (&json!(["    def lend(self, title):"]), &json!([""])));
-    run(&sandbox, "grep lend -t pyton").fails_with("python");
+    sandbox.local_line("grep lend -t pyton").fails_with("python");
 }
 
 #[test]
 fn context_lines_that_cannot_fit_are_cut_and_the_match_stays() {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", format!("needle\n{}", "some hay here\n".repeat(2000)));
-    run(&sandbox, "grep needle -A 5000").shows("context cut to ").shows("1:needle\n2-some hay").hides("[cut");
+    sandbox
+        .local_line("grep needle -A 5000")
+        .shows("context cut to ")
+        .shows("1:needle\n2-some hay")
+        .hides("[cut");
 }
 
 #[test]
 fn a_literal_that_finds_nothing_shows_what_the_regex_finds() {
     let sandbox = library();
     for line in ["grep 'Shelf|Desk'", r"grep 'Shelf\|Desk'", "context 'Shelf|Desk'"] {
-        run(&sandbox, line)
+        sandbox
+            .local_line(line)
             .exits(1)
             .shows("no match as literal text; with --regex: 2 matches")
             .shows("9:class Desk:");
     }
-    let answer = run(&sandbox, "grep 'Shelf|Desk' --json").exits(1).json();
+    let answer = sandbox.local_line("grep 'Shelf|Desk' --json").exits(1).json();
     assert_eq!(
         (&answer["total"], &answer["matches"], &answer["as_regex"]["total"]),
         (&json!(0), &json!([]), &json!(2))
     );
     for line in ["grep -F 'Shelf|Desk'", "grep 'x || y'", "grep '(|'"] {
-        run(&sandbox, line).exits(1).shows("no match in 2 files");
+        sandbox.local_line(line).exits(1).shows("no match in 2 files");
     }
 }
 
@@ -88,14 +87,14 @@ fn a_literal_that_finds_nothing_shows_what_the_regex_finds() {
 fn context_finds_a_method_by_its_type() {
     let sandbox = library();
     for name in ["Desk.lend", "Desk::lend", "Desk.lend()"] {
-        let found = run(&sandbox, &format!("context '{name}'")).exits(0).shows("1 definition");
+        let found = sandbox.local_line(&format!("context '{name}'")).exits(0).shows("1 definition");
         found
             .shows("10:    def lend(self):\n11\t        return 0")
             .shows("only `lend` are not counted")
             .hides("title");
     }
-    run(&sandbox, "context Desk.lender").exits(1);
-    run(&sandbox, "graph callers Shelf.lend").exits(0).shows("Shelf.lender");
+    sandbox.local_line("context Desk.lender").exits(1);
+    sandbox.local_line("graph callers Shelf.lend").exits(0).shows("Shelf.lender");
 }
 
 #[test]
@@ -124,7 +123,7 @@ fn mcp_takes_the_spellings_of_the_clients_own_tools() {
     ] {
         assert_eq!(
             session.call(tool, arguments.clone()).unwrap(),
-            run(&sandbox, command).stdout,
+            sandbox.local_line(command).stdout,
             "{arguments}"
         );
     }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::sandbox::{PCTX, Run, Sandbox, fixture};
+use crate::sandbox::{PCTX, Run, Sandbox, TOKEN, fixture};
 
 fn long_log(mark: &str) -> String {
     (1..=3000).map(|n| format!("{mark} line {n}\n")).collect()
@@ -58,11 +58,10 @@ fn parallel_agents_each_get_their_own_handle_and_latest() {
 #[test]
 fn secrets_reach_neither_the_screen_nor_the_disk() {
     let sandbox = Sandbox::new();
-    let token = format!("ghp_{}", "a1B2".repeat(9));
     sandbox.write(".cctx.toml", "scrub.patterns = ['acme-[0-9]+']");
     sandbox
-        .pctx(&["batch", "-c", &format!("echo {token} acme-4471"), "-c", "true"])
-        .hides(&token)
+        .pctx(&["batch", "-c", &format!("echo {TOKEN} acme-4471"), "-c", "true"])
+        .hides(TOKEN)
         .hides("4471");
     let json = r#"{"pin": 1, "password": 90210417, "env": [{"name": "DB_SECRET", "value": "plain words"}]}"#;
     let filtered =
@@ -71,7 +70,7 @@ fn secrets_reach_neither_the_screen_nor_the_disk() {
     let stored = stored_text(&sandbox.state);
     assert!(
         stored.contains("DB_SECRET")
-            && ![&token, "acme-4471", "90210417", "plain words"].iter().any(|secret| stored.contains(secret))
+            && ![TOKEN, "acme-4471", "90210417", "plain words"].iter().any(|secret| stored.contains(secret))
     );
 }
 

@@ -3,7 +3,7 @@ use std::io::Write;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::sandbox::{PCTX, Run, Sandbox, fixture};
+use crate::sandbox::{PCTX, Run, Sandbox, TOKEN, fixture};
 use crate::server::{Server, reply};
 
 /// Enough rows to be read in several parts.
@@ -200,24 +200,18 @@ fn a_live_database_is_read_and_never_changed() {
 #[test]
 fn piped_input_is_kept_without_its_secrets_and_reads_the_same() {
     let sandbox = Sandbox::new();
-    let token = format!("ghp_{}", "a1B2c3".repeat(6));
     let text = format!(
         "Users\n\nid;password;note\n{}",
-        format!("1;hunter2!x;\"a;\"\"b\"\" {token}\"\n").repeat(300)
+        format!("1;hunter2!x;\"a;\"\"b\"\" {TOKEN}\"\n").repeat(300)
     );
     let piped = |arguments: &[&str], text: &str| {
         Run::with_input(sandbox.command(PCTX).arg("table").args(arguments), text)
     };
-    let first = piped(&[], &text).exits(0).shows("@s1: ").hides("hunter2").hides(&token);
+    let first = piped(&[], &text).exits(0).shows("@s1: ").hides("hunter2").hides(TOKEN);
     let again = sandbox.pctx(&["table", "@s1"]);
     assert_eq!(first.stdout.split_once('\n').unwrap().1, again.stdout.split_once('\n').unwrap().1);
-    sandbox
-        .pctx(&["log", "@s1", "--budget", "0"])
-        .exits(0)
-        .shows("[REDACTED:")
-        .hides("hunter2")
-        .hides(&token);
-    piped(&["--count-by", "note"], &text).shows("[REDACTED:").hides(&token);
+    sandbox.pctx(&["log", "@s1", "--budget", "0"]).exits(0).shows("[REDACTED:").hides("hunter2").hides(TOKEN);
+    piped(&["--count-by", "note"], &text).shows("[REDACTED:").hides(TOKEN);
     piped(&["--where", "password~=hunter"], &text).exits(1);
     piped(&["--stats", "typo"], &text).fails_with("kept as @s4");
     piped(&[], "a,b\n1,2\n").shows("stdin: ").hides("@s");

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::models::{self, json_reply};
 use super::{GARAGE, SYNC, best, configure, embedded, functions, project, served_by, with_ollama};
-use crate::sandbox::{CCTX, Sandbox, fixture, wait_until};
+use crate::sandbox::{CCTX, Sandbox, TOKEN, fixture, wait_until};
 use crate::server::{Server, reply};
 
 #[test]
@@ -148,11 +148,10 @@ fn a_server_that_is_down_or_has_another_model_leaves_words() {
 #[test]
 fn secrets_do_not_reach_the_model() {
     let (sandbox, server) = with_ollama();
-    let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
     sandbox.write(".cctx.toml", "scrub.patterns = ['acme_[0-9]+']");
-    sandbox.write("notes.md", format!("# Key {token}\nLog in with acme_12345 on Mondays.\n"));
+    sandbox.write("notes.md", format!("# Key {TOKEN}\nLog in with acme_12345 on Mondays.\n"));
     sandbox.cctx(&SYNC).exits(0);
-    sandbox.cctx(&["search", &format!("who has {token}")]).exits(0).hides("by words only");
+    sandbox.cctx(&["search", &format!("who has {TOKEN}")]).exits(0).hides("by words only");
     let sent: String = server.requests().into_iter().map(|request| request.body).collect();
     assert!(sent.contains("on Mondays") && sent.contains("who has"), "{sent}");
     assert!(!sent.contains("aB3dE6gH9") && !sent.contains("12345"), "{sent}");
