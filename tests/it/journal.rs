@@ -200,7 +200,7 @@ fn an_entry_recorded_in_a_sandbox_reaches_the_next_block() {
 
 #[test]
 #[cfg_attr(windows, ignore = "Claude Code has no sandbox there")]
-fn so_does_one_from_claude_codes_sandbox_which_has_its_own_temporary_folder() {
+fn an_entry_recorded_in_claude_codes_sandbox_reaches_the_block() {
     let sandbox = Sandbox::new();
     let user = Run::of(sandbox.command("id").arg("-u")).stdout;
     let temporary = sandbox.temp.join(format!("claude-{}", user.trim()));

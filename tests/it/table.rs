@@ -438,13 +438,18 @@ mod parquet {
 }
 
 #[test]
-fn a_view_cannot_rename_a_secret_and_a_runtime_s_version_keeps_its_zero() {
+fn a_view_cannot_rename_a_secret() {
     let sandbox = Sandbox::new();
     let schema = "CREATE TABLE users(name, password); INSERT INTO users VALUES('a', 'Vq7mZt4pLx9w');
         CREATE VIEW v AS SELECT name, password AS p FROM users";
     rusqlite::Connection::open(sandbox.project.join("d.db")).unwrap().execute_batch(schema).unwrap();
     sandbox.pctx(&["table", "d.db", "--table", "v"]).fails_with("--sql");
     sandbox.pctx(&["table", "d.db"]).exits(0).hides("Vq7m");
+}
+
+#[test]
+fn a_runtime_s_version_keeps_its_zero() {
+    let sandbox = Sandbox::new();
     sandbox.write("v.csv", "pkg,python\na,3.10\nb,3.11\n");
     sandbox.pctx(&["table", "v.csv", "--sql", "select * from t"]).shows("3.10");
 }
