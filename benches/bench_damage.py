@@ -1,4 +1,4 @@
-"""One byte changed at each of 500 seeded places of the journal, and of the usage history."""
+"""One bit or one byte changed at each of 500 seeded places of the journal, and of the usage history."""
 
 import json
 import random
@@ -25,12 +25,14 @@ def damage(box: Sandbox, what: str, stored: str, read: Reader) -> None:
     files = sorted(file.relative_to(pristine) for file in pristine.glob(stored))
     sizes = [(pristine / file).stat().st_size for file in files]
     chance, losses, faults = random.Random(17), 0, 0
-    for _ in range(PLACES):
+    for place in range(PLACES):
         shutil.rmtree(state)
         shutil.copytree(pristine, state)
         [file] = chance.choices(files, sizes)
         content = bytearray((state / file).read_bytes())
-        content[chance.randrange(len(content))] ^= chance.randrange(1, 256)
+        # One bit can change a value's type and leave its length, which a random byte seldom does.
+        change = 1 << chance.randrange(8) if place % 2 else chance.randrange(1, 256)
+        content[chance.randrange(len(content))] ^= change
         (state / file).write_bytes(content)
         left, warned = read()
         losses += left != whole

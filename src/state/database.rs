@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, ffi};
 
 use super::{SQLITE_SIDE_FILES, set_aside, side_file};
@@ -46,7 +47,7 @@ pub fn damage(cause: &str) -> rusqlite::Error {
     rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(cause.to_owned()))
 }
 
-/// Reads every page and index, and compares the tables with those that `schema` makes.
+/// Reads every page, index and value, and compares the tables with those that `schema` makes.
 pub fn check(connection: &Connection, schema: &[&str]) -> rusqlite::Result<()> {
     let model = Connection::open_in_memory()?;
     schema.iter().try_for_each(|statements| model.execute_batch(statements))?;
@@ -55,7 +56,42 @@ pub fn check(connection: &Connection, schema: &[&str]) -> rusqlite::Result<()> {
         return Err(damage("its tables are not as they were made"));
     }
     let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" { Ok(()) } else { Err(damage(verdict.lines().last().unwrap_or_default())) }
+    if verdict != "ok" {
+        return Err(damage(verdict.lines().last().unwrap_or_default()));
+    }
+    let mut tables = model.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    for table in tables.query_map([], |row| row.get::<_, String>(0))? {
+        check_types(connection, &model, &table?)?;
+    }
+    Ok(())
+}
+
+/// SQLite lets any column hold any type, and one bit makes a text a blob. Its own check finds a misplaced null.
+fn check_types(connection: &Connection, model: &Connection, table: &str) -> rusqlite::Result<()> {
+    let mut columns = model.prepare("SELECT name, type FROM pragma_table_info(?)")?;
+    let columns = columns.query_map([table], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let (names, mut types): (Vec<String>, Vec<String>) = columns.collect::<rusqlite::Result<_>>()?;
+    // SQLite declares no types for this table of its own.
+    if table == "sqlite_sequence" {
+        types = vec!["TEXT".to_owned(), "INTEGER".to_owned()];
+    }
+    let mut select = connection.prepare(&format!("SELECT {} FROM {table}", names.join(", ")))?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        for (column, declared) in types.iter().enumerate() {
+            let is_sound = match row.get_ref(column)? {
+                ValueRef::Null => true,
+                ValueRef::Integer(_) => declared == "INTEGER",
+                ValueRef::Real(_) => declared == "REAL",
+                ValueRef::Text(text) => declared == "TEXT" && str::from_utf8(text).is_ok(),
+                ValueRef::Blob(_) => declared == "BLOB",
+            };
+            if !is_sound {
+                return Err(damage(&format!("a value of {table}.{} has the wrong type", names[column])));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn definitions(connection: &Connection) -> rusqlite::Result<Vec<String>> {

@@ -36,6 +36,7 @@ enum Part {
 
 const ENTRY: Shape = Shape {
     added: 1,
+    has_checksum: true,
     ..Shape::table(&[
         RowId,
         Integer,

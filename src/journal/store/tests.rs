@@ -138,3 +138,28 @@ fn a_file_that_was_found_sound_is_read_again_once_a_byte_of_it_changes() {
     std::fs::write(&path, bytes).unwrap();
     assert_eq!(salvages(), 1);
 }
+
+#[test]
+fn a_value_of_the_wrong_type_is_damage_and_a_text_marked_as_a_blob_is_kept() {
+    let as_blob = ["text", "detail", "session", "kind", "source"].map(|column| {
+        (format!("UPDATE entries SET {column} = cast({column} AS BLOB) WHERE id = 1"), ENTRIES)
+    });
+    let others = [
+        ("UPDATE entries SET at = 0.5 WHERE id = 1", ENTRIES - 1),
+        ("UPDATE entries SET text = cast(x'ff' AS TEXT) WHERE id = 1", ENTRIES - 1),
+        ("UPDATE superseded SET at = 'soon'", ENTRIES),
+        ("UPDATE sqlite_sequence SET name = cast(name AS BLOB)", ENTRIES),
+        ("INSERT INTO firings VALUES ('claude', x'61', 1)", ENTRIES),
+    ];
+    for (change, left) in as_blob.into_iter().chain(others.map(|(change, left)| (change.to_owned(), left))) {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, before) = filled(folder.path());
+        // Without the earlier version of the row, which a salvage would find.
+        rusqlite::Connection::open(&path).unwrap().execute_batch(&format!("{change}; VACUUM")).unwrap();
+        let store = open(&path).unwrap();
+        store.verify().unwrap();
+        assert_eq!(described(&store), before[ENTRIES - left..], "{change}");
+        assert!(store.take_salvages()[0].contains("the damaged file is kept"), "{change}");
+        assert!(store.salvage_notice().is_some(), "{change}");
+    }
+}

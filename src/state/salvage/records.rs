@@ -31,21 +31,24 @@ pub struct Shape {
     pub fields: &'static [Field],
     /// How many of the last fields `ALTER TABLE` added, so that older rows lack them.
     pub added: usize,
+    /// The caller tests each row, so a text that is marked as a blob, or the reverse, can be read as what it was.
+    pub has_checksum: bool,
 }
 
 impl Shape {
     pub const fn table(fields: &'static [Field]) -> Self {
-        Self { has_row_id: true, fields, added: 0 }
+        Self { has_row_id: true, fields, added: 0, has_checksum: false }
     }
 
     pub const fn index(fields: &'static [Field]) -> Self {
-        Self { has_row_id: false, fields, added: 0 }
+        Self { has_row_id: false, fields, added: 0, has_checksum: false }
     }
 
     fn fits(&self, types: &[u64]) -> bool {
         let fits = |(field, code): (&Field, &u64)| match (field, *code) {
             (Field::RowId | Field::IntegerOrNull | Field::TextOrNull, 0) => true,
             (Field::Integer | Field::IntegerOrNull, 1..=6 | 8 | 9) => true,
+            (Field::Text | Field::TextOrNull | Field::Blob, 12..) if self.has_checksum => true,
             (Field::Text | Field::TextOrNull, 13..) => code % 2 == 1,
             (Field::Blob, 12..) => code % 2 == 0,
             _ => false,
@@ -100,7 +103,11 @@ fn read_payload(
     for (field, code) in shapes[shape].fields.iter().zip(types) {
         let bytes;
         (bytes, rest) = rest.split_at_checked(size_of_type(code) as usize)?;
-        values.push(if *field == Field::RowId { Value::Integer(row_id?) } else { value(code, bytes)? });
+        values.push(if *field == Field::RowId {
+            Value::Integer(row_id?)
+        } else {
+            value(*field, code, bytes)?
+        });
     }
     Some(Record { shape, values, bytes_in_page })
 }
@@ -138,7 +145,7 @@ fn size_of_type(code: u64) -> u64 {
     }
 }
 
-fn value(code: u64, bytes: &[u8]) -> Option<Value> {
+fn value(field: Field, code: u64, bytes: &[u8]) -> Option<Value> {
     Some(match code {
         0 => Value::Null,
         1..=6 => {
@@ -146,8 +153,8 @@ fn value(code: u64, bytes: &[u8]) -> Option<Value> {
             Value::Integer(bytes[1..].iter().fold(sign, |number, byte| number << 8 | i64::from(*byte)))
         }
         8 | 9 => Value::Integer(i64::from(code == 9)),
-        _ if code % 2 == 1 => Value::Text(str::from_utf8(bytes).ok()?.to_owned()),
-        _ => Value::Blob(bytes.to_vec()),
+        _ if field == Field::Blob => Value::Blob(bytes.to_vec()),
+        _ => Value::Text(str::from_utf8(bytes).ok()?.to_owned()),
     })
 }
 

@@ -176,8 +176,10 @@ fn salvage_rows(
     path: &Path,
     mut keep: impl FnMut(&[Value]) -> rusqlite::Result<()>,
 ) -> Result<(Logs, usize), Fault> {
-    const SHAPES: [Shape; 2] =
-        [Shape::table(&[Text, Text, Text, Integer, Blob]), Shape::index(&[Text, Integer])];
+    const SHAPES: [Shape; 2] = [
+        Shape { has_checksum: true, ..Shape::table(&[Text, Text, Text, Integer, Blob]) },
+        Shape::index(&[Text, Integer]),
+    ];
     let (mut logs, mut indexed) = (Logs::default(), HashSet::default());
     salvage::each_row(path, &SHAPES, |_, mut row| {
         match &mut row[..] {
@@ -199,4 +201,31 @@ fn salvage_rows(
     })?;
     let lost = indexed.len().saturating_sub(logs.len());
     Ok((logs, lost))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clients::Client;
+
+    #[test]
+    fn a_value_of_the_wrong_type_is_damage_and_costs_no_record() {
+        for (column, wrong) in [("name", "BLOB"), ("stamp", "BLOB"), ("cursor", "BLOB"), ("log", "TEXT")] {
+            let folder = tempfile::tempdir().unwrap();
+            let (path, mut warnings) = (folder.path().join("history.db"), Vec::new());
+            let (mut store, _) = Store::open(&path, Clock::System, &mut warnings).unwrap();
+            let mut log = Log::new(Client::Claude);
+            log.path = "/a.jsonl".to_owned();
+            let entry = Entry { name: log.path.clone(), stamp: "1".into(), cursor: Cursor::default(), log };
+            store.save(&[entry]).unwrap();
+            store
+                .0
+                .execute_batch(&format!("UPDATE logs SET {column} = cast({column} AS {wrong}); VACUUM"))
+                .unwrap();
+            drop(store);
+            let (store, logs) = Store::open(&path, Clock::System, &mut warnings).unwrap();
+            assert_eq!((logs.len(), warnings.len()), (1, 1), "{column}");
+            assert!(store.cursor("/a.jsonl", "1").unwrap().is_some(), "{column}");
+        }
+    }
 }
