@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::syntax::Language;
+
 const FOLDERS: [&str; 3] = [".ssh", ".gnupg", ".aws"];
 const NAMES: [&str; 11] = [
     "id_rsa",
@@ -26,6 +28,15 @@ const COPY_ENDINGS: [&str; 22] = [
     "saved", "copy", "tmp", "new", "prev", "swp", "swo", "rej", "disabled",
 ];
 
+/// After `.env.`, these name a file that is meant to be shared.
+const TEMPLATE_WORDS: [&str; 10] =
+    ["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "schema", "j2", "in"];
+/// Source and prose that [`Language`] does not tell from data.
+const SOURCE_EXTENSIONS: [&str; 16] = [
+    "html", "rst", "adoc", "css", "astro", "dart", "lua", "nix", "scala", "clj", "hs", "zig", "pl", "r",
+    "ps1", "cmake",
+];
+
 pub fn is_secret_name(name: &str, is_folder: bool) -> bool {
     if is_folder {
         return is_among(name, &FOLDERS);
@@ -34,6 +45,19 @@ pub fn is_secret_name(name: &str, is_folder: bool) -> bool {
     name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(".env"))
         || is_among(name, &NAMES)
         || is_among(extension(name), &EXTENSIONS)
+        || is_env_variant(name)
+}
+
+/// `prod.env.local` and `prod.env.txt`. Any word can name a stage, so it is the harmless endings that are listed.
+fn is_env_variant(name: &str) -> bool {
+    let mut endings = name.split('.').skip(1);
+    let is_source = || {
+        Language::of_path(name).is_some_and(|language| language.is_code() || language.is_markdown())
+            || is_among(extension(name), &SOURCE_EXTENSIONS)
+    };
+    endings.any(|ending| ending.eq_ignore_ascii_case("env"))
+        && !endings.any(|ending| is_among(ending, &TEMPLATE_WORDS))
+        && !is_source()
 }
 
 /// Whether the file is a private key, as opposed to source code that mentions one.
@@ -77,6 +101,20 @@ fn is_among(name: &str, names: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_env_file_may_have_any_ending_but_that_of_source_or_a_template() {
+        for name in
+            ["prod.env.local", "prod.env.production", "prod.env.txt", "a.ENV.eu-west.bak", "cypress.env.json"]
+        {
+            assert!(is_secret_name(name, false), "{name}");
+        }
+        for name in
+            ["prod.env.d.ts", "prod.env.example", "prod.env.local.sample", "docker.env.md", "env.json"]
+        {
+            assert!(!is_secret_name(name, false), "{name}");
+        }
+    }
 
     #[test]
     fn a_copy_of_a_secret_file_is_one_too() {
