@@ -66,17 +66,18 @@ impl Passages {
 
     fn text_with(&self, each: usize) -> String {
         let mut text = String::new();
+        // A name that starts with a dash would be read as a flag.
+        let path = format!("{}{}", if self.name.starts_with('-') { "./" } else { "" }, self.name);
         for (query, matches) in &self.queries {
             let (all, shown) = (units::count(matches.len(), "matching passage"), matches.len().min(each));
             text += &match matches.len() {
                 0 => format!("`{query}`: no match in {}\n", self.name),
                 _ if shown < matches.len() => {
                     format!(
-                        "`{query}`: {shown} of {all} (all with --budget 0); read on with cctx read {}#ANCHOR\n",
-                        self.name
+                        "`{query}`: {shown} of {all} (all with --budget 0); read on with cctx read {path}#ANCHOR\n"
                     )
                 }
-                _ => format!("`{query}`: {all}; read on with cctx read {}#ANCHOR\n", self.name),
+                _ => format!("`{query}`: {all}; read on with cctx read {path}#ANCHOR\n"),
             };
             for Passage { anchor, text: passage, .. } in matches[..shown].iter().map(|at| &self.passages[*at])
             {

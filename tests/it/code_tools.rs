@@ -317,3 +317,14 @@ fn searches_are_written_to_the_ledger() {
         (&json!(false), &json!(true), &json!(shown))
     );
 }
+
+#[test]
+fn a_hint_does_not_give_a_file_s_name_as_a_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("-l.txt", "a line of text\n".repeat(9000));
+    let run = sandbox.cctx(&["read", "./-l.txt"]).shows("continue with cctx read ./-l.txt:");
+    let range = run.stdout.split_whitespace().find(|word| word.starts_with("./-l.txt:")).unwrap();
+    sandbox.cctx(&["read", range]).exits(0);
+    sandbox.write("-d.md", format!("# One\n\n{0}\n# Two\n\n{0}", "a line of text\n".repeat(9000)));
+    sandbox.cctx(&["read", "./-d.md"]).shows("all of it is ./-d.md:1-");
+}

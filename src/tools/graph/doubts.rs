@@ -95,6 +95,9 @@ impl Doubts {
     /// The lines below it.
     pub fn lines(&self, dialect: Dialect) -> String {
         let search = match dialect {
+            Dialect::Cli if self.name.starts_with('-') => {
+                format!("cctx grep -w -e {}", crate::text::shell::quote(&self.name))
+            }
             Dialect::Cli => format!("cctx grep -w {}", crate::text::shell::quote(&self.name)),
             Dialect::Mcp => dialect.tool("grep"),
         };

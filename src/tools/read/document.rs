@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::piece::{Body, File, Piece, View};
+use super::piece::{Body, File, Piece, View, as_argument};
 use super::reader::Reader;
 use super::target::{Part, Range};
 use crate::answer::Format as Form;
@@ -122,7 +122,10 @@ impl View {
         let size = units::bytes(bytes as u64);
         self.remarks.insert(
             0,
-            format!("cut: its {size} of text do not fit, so here are its anchors; all of it is {whole}"),
+            format!(
+                "cut: its {size} of text do not fit, so here are its anchors; all of it is {}",
+                as_argument(&whole)
+            ),
         );
         self.instead_of = Some(Range { path: whole, ..Range::default() });
         (self.anchor, self.is_partial) = ("toc".to_owned(), true);
