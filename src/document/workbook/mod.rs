@@ -17,6 +17,9 @@ use std::fmt::Display;
 pub use self::area::{Area, letters};
 pub use self::cell::Cell;
 pub use self::content::{Content, Row, Sheet};
+#[cfg(test)]
+pub use self::number_format::Meaning;
+pub use self::number_format::NumberFormat;
 use self::xlsb::Xlsb;
 use self::xlsx::Xlsx;
 use super::errors::{damaged, too_large};

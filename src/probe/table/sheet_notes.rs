@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::grid::{Grid, Overrides};
-use crate::document::workbook::{Area, Cell, Content, Row, letters, some_of};
+use crate::document::workbook::{Area, Cell, Content, NumberFormat, Row, letters, some_of};
 use crate::text::budget::clip;
 use crate::text::scrub::Scrubber;
 
@@ -21,6 +21,14 @@ pub fn add(grid: &mut Grid, content: &Content, overrides: &Overrides, scrubber: 
     for (column, field) in grid.columns.iter_mut().zip(&fields) {
         let mut notes: Vec<String> = column.note.take().into_iter().collect();
         if let Some(formats) = formats.get(*field) {
+            let shown = formats.is_mixed.then(|| shown_in_two_ways(rows, *field)).flatten();
+            notes.extend(shown.map(|(one, other)| {
+                format!(
+                    "{} and {} are the same number, so they count as one value",
+                    label(&one),
+                    label(&other)
+                )
+            }));
             notes.extend(formats.has_percent.then(|| "shown as a percentage, so 0.5 is 50%".to_owned()));
             notes.extend(
                 some_of(formats.units.iter().map(|unit| label(unit)))
@@ -65,6 +73,8 @@ pub fn add(grid: &mut Grid, content: &Content, overrides: &Overrides, scrubber: 
 #[derive(Clone, Default)]
 struct Formats {
     has_percent: bool,
+    /// Its numbers do not all have one format.
+    is_mixed: bool,
     units: BTreeSet<String>,
 }
 
@@ -74,12 +84,62 @@ fn formats_by_column(rows: &[Row]) -> Vec<Formats> {
     let mut last_seen = vec![None; width];
     for row in rows {
         for (column, cell) in row.cells.iter().enumerate() {
-            let Cell::Formatted(_, format) = cell else { continue };
-            if last_seen[column].replace(format).is_none_or(|last| !Arc::ptr_eq(last, format)) {
+            let Some((_, format)) = amount(cell) else { continue };
+            let address = format.map(Arc::as_ptr);
+            let last = last_seen[column].replace(address);
+            columns[column].is_mixed |= last.is_some_and(|last| last != address);
+            if let Some(format) = format.filter(|_| last != Some(address)) {
                 columns[column].has_percent |= format.is_percent();
                 columns[column].units.extend(Some(format.unit()).filter(|unit| !unit.is_empty()));
             }
         }
     }
     columns
+}
+
+/// The number that a table has for `cell`, and its format.
+fn amount(cell: &Cell) -> Option<(f64, Option<&Arc<NumberFormat>>)> {
+    match cell {
+        Cell::Integer(integer) => Some((*integer as f64, None)),
+        Cell::Real(real) => Some((*real, None)),
+        Cell::Formatted(value, format) if !format.is_code(*value) => Some((*value, Some(format))),
+        _ => None,
+    }
+}
+
+/// The first two cells of `column` that hold one number and show it differently, as versions 3.1 and 3.10 do.
+fn shown_in_two_ways(rows: &[Row], column: usize) -> Option<(String, String)> {
+    let mut seen = foldhash::HashMap::default();
+    rows.iter().filter_map(|row| row.cells.get(column)).find_map(|cell| {
+        let first = *seen.entry(amount(cell)?.0.to_bits()).or_insert(cell);
+        (first != cell).then(|| (first.to_string(), cell.to_string())).filter(|(one, other)| one != other)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::workbook::Meaning;
+    use crate::probe::table::model::Table;
+    use crate::probe::table::sheet::Sheet;
+
+    fn note_on(numbers: &[(f64, &str)]) -> Option<String> {
+        let cells = numbers.iter().map(|(value, code)| match Meaning::of(code) {
+            Meaning::Number(format) => Cell::Formatted(*value, format.into()),
+            _ => Cell::number(*value),
+        });
+        let cells = std::iter::once(Cell::Text("version".into())).chain(cells);
+        let mut content = Content::default();
+        content.rows = cells.zip(1..).map(|(cell, number)| Row { number, cells: vec![cell] }).collect();
+        Sheet::new(content, &Overrides::default(), &Scrubber::default()).unwrap().columns()[0].note.clone()
+    }
+
+    #[test]
+    fn one_number_that_is_shown_in_two_ways_gets_a_note() {
+        for plain in ["General", "0.0"] {
+            let note = note_on(&[(3.1, plain), (3.9, plain), (3.1, "0.00")]).unwrap();
+            assert!(note.starts_with(r#""3.1" and "3.10" are the same number"#), "{note}");
+        }
+        assert_eq!(note_on(&[(3.1, "0.0"), (3.1, "General"), (3.25, "0.00")]), None);
+    }
 }
