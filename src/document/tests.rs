@@ -331,3 +331,68 @@ proptest! {
         }
     }
 }
+
+fn xlsx(sheet: &str) -> Vec<u8> {
+    let relation = |kind: &str, target: &str| {
+        format!(r#"<Relationship Id="{kind}" Type="x/{kind}" Target="{target}"/>"#)
+    };
+    let relations = |inside: String| format!("<Relationships>{inside}</Relationships>");
+    archive(&[
+        ("_rels/.rels", &relations(relation("officeDocument", "xl/workbook.xml"))),
+        ("xl/_rels/workbook.xml.rels", &relations(relation("worksheet", "s.xml"))),
+        (
+            "xl/workbook.xml",
+            r#"<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>"#,
+        ),
+        ("xl/s.xml", &format!("<worksheet>{sheet}</worksheet>")),
+    ])
+}
+
+fn odt(styles: &str, body: &str) -> String {
+    let content =
+        format!("<document><automatic-styles>{styles}</automatic-styles><body>{body}</body></document>");
+    read_bytes("a.odt", &archive(&[("mimetype", "opendocument.text"), ("content.xml", &content)]), "all")
+        .unwrap()
+}
+
+#[test]
+fn a_row_or_a_column_of_no_size_is_hidden() {
+    let sheet = r#"<cols><col min="1" max="1" width="0.5"/><col min="2" max="2" width="0"/></cols>
+        <sheetData><row ht="0"><c><v>1</v></c><c><v>2</v></c></row></sheetData>"#;
+    let text = read_bytes("a.xlsx", &xlsx(sheet), "all").unwrap();
+    assert!(text.ends_with("| row | A | B (hidden) |\n|-|-|-|\n| 1 (hidden) | 1 | 2 |\n"), "{text}");
+}
+
+#[test]
+fn merged_cells_keep_their_columns_when_the_covered_ones_are_not_written() {
+    let cell = |text: &str, rows: u8, columns: u8| {
+        format!(
+            r#"<table-cell number-rows-spanned="{rows}" number-columns-spanned="{columns}"><p>{text}</p></table-cell>"#
+        )
+    };
+    let rows = [
+        cell("A", 1, 2) + &cell("C", 1, 1) + &cell("D", 1, 1),
+        cell("w", 2, 2) + &cell("1", 1, 1) + &cell("z", 2, 1),
+        cell("2", 1, 1),
+    ];
+    let rows = rows.map(|cells| format!("<table-row>{cells}</table-row>")).concat();
+    let expected = "| A |  | C | D |\n|-|-|-|-|\n| w |  | 1 | z |\n| w |  | 2 | z |\n";
+    assert_eq!(odt("", &format!("<table>{rows}</table>")), expected);
+}
+
+#[test]
+fn a_list_starts_where_its_style_says_or_goes_on_from_an_earlier_one() {
+    let style = r#"<list-style name="L"><list-level-style-number level="1" num-format="1" start-value="5"/>
+        <list-level-style-number level="2" num-format="a"/></list-style>"#;
+    let item = |text: &str| format!("<list-item><p>{text}</p></list-item>");
+    let inner = format!("<list-item><p>six</p><list>{}</list></list-item>", item("first"));
+    let resumed = format!("<list-item><list>{}</list></list-item>", item("second"));
+    let lists = [
+        format!(r#"<list style-name="L" id="one">{}{inner}</list>"#, item("five")),
+        format!(r#"<list style-name="L" continue-numbering="true">{resumed}{}</list>"#, item("seven")),
+        format!(r#"<list style-name="L">{}</list>"#, item("again")),
+        format!(r#"<list style-name="L" continue-list="one">{}</list>"#, item("eight")),
+    ];
+    let text = odt(style, &lists.concat());
+    assert_eq!(text, "5. five\n6. six\n  a. first\n  b. second\n7. seven\n5. again\n8. eight\n");
+}

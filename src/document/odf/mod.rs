@@ -1,10 +1,13 @@
 //! OpenDocument text and presentations.
 
 mod forms;
+mod lists;
 pub mod styles;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::ops::Range;
 
+use self::lists::Lists;
 use self::styles::Styles;
 use super::flow::{self, Flow, MAX_SPAN};
 use super::marks::{self, MarkedText, Marks, Script};
@@ -60,8 +63,7 @@ pub fn read_slides(package: &Package<'_>) -> Result<Document> {
 
 struct Reader<'a, 'file> {
     package: &'a Package<'file>,
-    /// The list styles and depths that are numbered.
-    numbered: HashSet<(String, usize)>,
+    lists: Lists,
     styles: Styles,
     controls: HashMap<String, String>,
     flow: Flow,
@@ -71,31 +73,21 @@ struct Reader<'a, 'file> {
 #[derive(Clone)]
 struct Item {
     style: String,
+    /// See [`Lists::open`].
+    series: usize,
     depth: usize,
     marker: String,
 }
 
 impl<'a, 'file> Reader<'a, 'file> {
     fn new(package: &'a Package<'file>, content: Node<'_, '_>, styles: Option<Node<'_, '_>>) -> Self {
-        let numbered_level = |level: Node<'_, '_>| {
-            level.attr("num-format").filter(|format| !format.is_empty())?;
-            Some((level.parent()?.attr("name")?.to_owned(), level.number("level")?.saturating_sub(1)))
-        };
-        let mut numbered: HashSet<_> =
-            content.all("list-level-style-number").filter_map(numbered_level).collect();
-        numbered.extend(
-            styles
-                .into_iter()
-                .flat_map(|styles| styles.all("list-level-style-number"))
-                .filter_map(numbered_level),
-        );
         let mut all_styles = Styles::default();
         for root in styles.into_iter().chain([content]).filter_map(|root| root.first_element_child()) {
             all_styles.add(root);
         }
         Self {
             package,
-            numbered,
+            lists: Lists::new(styles.into_iter().chain([content])),
             styles: all_styles,
             controls: forms::controls(content),
             flow: Flow::default(),
@@ -136,12 +128,10 @@ impl<'a, 'file> Reader<'a, 'file> {
     fn list(&mut self, list: Node<'_, '_>, outer: Option<&Item>) -> Result<()> {
         let depth = outer.map_or(0, |outer| outer.depth + 1);
         let style = list.attr("style-name").or(outer.map(|outer| outer.style.as_str())).unwrap_or_default();
-        let is_numbered = self.numbered.contains(&(style.to_owned(), depth));
-        let mut number = 0_usize;
+        let series = self.lists.open(list, style, outer.map(|outer| (outer.series, depth)));
         for entry in list.children().filter(Node::is_element) {
-            number = entry.number("start-value").unwrap_or(number.saturating_add(1));
-            let marker = if is_numbered { format!("{number}.") } else { "-".to_owned() };
-            self.blocks(entry, Some(Item { style: style.to_owned(), depth, marker }))?;
+            let marker = self.lists.marker(entry, style, series, depth);
+            self.blocks(entry, Some(Item { style: style.to_owned(), series, depth, marker }))?;
         }
         Ok(())
     }
@@ -150,21 +140,35 @@ impl<'a, 'file> Reader<'a, 'file> {
         let is_own =
             |row: &Node<'_, '_>| row.ancestors().find(|outer| outer.name() == "table") == Some(table);
         let mut rows: Vec<Vec<String>> = Vec::new();
-        // For each column, the row below the last that a cell above covers.
-        let mut covered_until: HashMap<usize, usize> = HashMap::new();
+        // For each column, the rows of the last merged cell in it.
+        let mut merged: HashMap<usize, Range<usize>> = HashMap::new();
         for row in table.all("table-row").filter(is_own) {
             let mut cells = Vec::new();
             for cell in row.children().filter(Node::is_element) {
-                if let Some(spanned) = cell.number("number-rows-spanned") {
-                    covered_until.insert(cells.len(), rows.len().saturating_add(spanned));
+                let is_covered = cell.name() == "covered-table-cell";
+                if !is_covered {
+                    add_unwritten_cells(&mut cells, &rows, &merged);
+                }
+                let span = |name| cell.number(name).unwrap_or(1).max(1);
+                let (height, width) =
+                    (span("number-rows-spanned"), span("number-columns-spanned").min(MAX_SPAN));
+                if height > 1 || width > 1 {
+                    let spanned = rows.len()..rows.len().saturating_add(height);
+                    merged.extend((cells.len()..cells.len() + width).map(|column| (column, spanned.clone())));
                 }
                 let text = self.inline(cell)?;
-                for _ in 0..cell.number("number-columns-repeated").unwrap_or(1).min(MAX_SPAN) {
-                    let is_covered = cell.name() == "covered-table-cell"
-                        && covered_until.get(&cells.len()).is_some_and(|until| rows.len() < *until);
-                    cells.push(if is_covered { flow::cell_below(&rows, cells.len()) } else { text.clone() });
+                for _ in 0..span("number-columns-repeated").min(MAX_SPAN) {
+                    let is_below = merged
+                        .get(&cells.len())
+                        .is_some_and(|spanned| spanned.start < rows.len() && rows.len() < spanned.end);
+                    cells.push(if is_covered && is_below {
+                        flow::cell_below(&rows, cells.len())
+                    } else {
+                        text.clone()
+                    });
                 }
             }
+            add_unwritten_cells(&mut cells, &rows, &merged);
             rows.push(cells);
         }
         Ok(flow::table(&rows))
@@ -288,6 +292,20 @@ impl<'a, 'file> Reader<'a, 'file> {
     fn shape_text(&mut self, shape: Node<'_, '_>) -> Result<String> {
         self.blocks(shape, None)?;
         Ok(std::mem::take(&mut self.flow.body).finish())
+    }
+}
+
+/// Adds the next cells of a row for as long as merged ones cover them. pandoc writes no element for these.
+fn add_unwritten_cells(cells: &mut Vec<String>, rows: &[Vec<String>], merged: &HashMap<usize, Range<usize>>) {
+    for _ in 0..MAX_SPAN {
+        let Some(spanned) = merged.get(&cells.len()).filter(|spanned| spanned.contains(&rows.len())) else {
+            return;
+        };
+        cells.push(if spanned.start < rows.len() {
+            flow::cell_below(rows, cells.len())
+        } else {
+            String::new()
+        });
     }
 }
 

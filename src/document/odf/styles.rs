@@ -23,6 +23,7 @@ struct Style {
     formatting: Formatting,
     number_style: Option<String>,
     hides_page: bool,
+    has_no_size: bool,
 }
 
 impl Styles {
@@ -49,6 +50,11 @@ impl Styles {
     /// Whether it hides the sheet or the slide that has it.
     pub fn hides_page(&self, name: Option<&str>) -> bool {
         self.ancestry(name).any(|style| style.hides_page)
+    }
+
+    /// Whether it gives a row no height, or a column no width.
+    pub fn has_no_size(&self, name: Option<&str>) -> bool {
+        self.ancestry(name).any(|style| style.has_no_size)
     }
 
     pub fn number_format(&self, name: Option<&str>) -> Option<&str> {
@@ -82,6 +88,8 @@ impl Style {
             "table-properties" => properties.attr("display") == Some("false"),
             _ => properties.attr("visibility") == Some("hidden"),
         };
+        let mut sizes =
+            style.children().filter_map(|sized| sized.attr("column-width").or(sized.attr("row-height")));
         Self {
             parent: style.attr("parent-style-name").map(str::to_owned),
             formatting: Formatting {
@@ -93,6 +101,7 @@ impl Style {
             },
             number_style: style.attr("data-style-name").map(str::to_owned),
             hides_page: style.children().any(hides),
+            has_no_size: sizes.any(|size| size.trim_end_matches(char::is_alphabetic).parse() == Ok(0.0)),
         }
     }
 }

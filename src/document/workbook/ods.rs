@@ -78,7 +78,7 @@ impl Reader {
         let first = self.column_styles.last().map_or(0, |(end, _)| *end);
         let end = first.saturating_add(count(tag, "number-columns-repeated") as usize);
         self.column_styles.push((end, stream::attribute(tag, "default-cell-style-name")));
-        if is_hidden(tag) {
+        if is_hidden(tag, &self.styles) {
             self.content.hide_columns(first..=end - 1);
         }
     }
@@ -87,7 +87,7 @@ impl Reader {
         let row = &mut self.row;
         (row.repeats, row.column) = (count(tag, "number-rows-repeated"), 0);
         row.style = stream::attribute(tag, "default-cell-style-name");
-        if is_hidden(tag) {
+        if is_hidden(tag, &self.styles) {
             self.content.hide_rows(row.above.saturating_add(1)..=row.above.saturating_add(row.repeats));
         }
     }
@@ -296,8 +296,9 @@ fn count(tag: &BytesStart<'_>, name: &str) -> u32 {
     stream::attribute(tag, name).and_then(|count| count.parse().ok()).unwrap_or(1).max(1)
 }
 
-fn is_hidden(tag: &BytesStart<'_>) -> bool {
+fn is_hidden(tag: &BytesStart<'_>, styles: &Styles) -> bool {
     stream::attribute(tag, "visibility").is_some_and(|visibility| visibility != "visible")
+        || styles.has_no_size(stream::attribute(tag, "style-name").as_deref())
 }
 
 /// `of:=SUM([.B2:.B9])` as it is typed: `=SUM(B2:B9)`.

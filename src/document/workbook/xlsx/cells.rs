@@ -96,7 +96,8 @@ impl<'a> CellReader<'a> {
         for (name, value) in stream::attributes(tag) {
             match name {
                 "r" => row = value.parse().unwrap_or(row),
-                "hidden" => is_hidden = is_true(&value),
+                "hidden" => is_hidden |= is_true(&value),
+                "ht" => is_hidden |= is_zero(&value),
                 _ => {}
             }
         }
@@ -195,7 +196,8 @@ impl Visitor for CellReader<'_> {
             }
             (Within::Sheet, "row") => self.open_row(tag),
             (Within::Sheet, "col")
-                if stream::attribute(tag, "hidden").is_some_and(|hidden| is_true(&hidden)) =>
+                if stream::attribute(tag, "hidden").is_some_and(|hidden| is_true(&hidden))
+                    || stream::attribute(tag, "width").is_some_and(|width| is_zero(&width)) =>
             {
                 let bound = |name| stream::attribute(tag, name)?.parse::<usize>().ok()?.checked_sub(1);
                 if let Some((first, last)) = bound("min").zip(bound("max")) {
@@ -238,4 +240,8 @@ impl Visitor for CellReader<'_> {
 
 fn is_true(value: &str) -> bool {
     matches!(value, "1" | "true")
+}
+
+fn is_zero(size: &str) -> bool {
+    size.parse() == Ok(0.0)
 }
