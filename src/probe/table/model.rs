@@ -217,6 +217,8 @@ pub enum Irregularity {
     SkippedLongRow,
     SkippedLine,
     Totals,
+    /// A last row that has only the label of one.
+    NotTotals,
     /// A value that is not of its column's type.
     WrongType {
         column: usize,
@@ -285,6 +287,11 @@ impl Remarks {
                     format!("skipped {} holding no JSON object, first at line {line}", counted("line"))
                 }
                 Irregularity::Totals => format!("left out the row of totals at line {line} (--raw keeps it)"),
+                Irregularity::NotTotals => {
+                    format!(
+                        "line {line} is kept as data: it is labelled like a total, but does not sum up the rows above"
+                    )
+                }
                 Irregularity::WrongType { column, expected } => {
                     let name = &columns[column].name;
                     let example = scrubber.field(scrubber.secret_name(name), example);

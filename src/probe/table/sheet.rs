@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt::Write;
 
-use super::grid::{Field, Form, Grid, Overrides, Record, Sample};
+use super::grid::{Field, Form, Grid, Overrides, Record, Records, Sample};
 use super::model::{Column, Part, Parts, Remarks, Table, Visit};
 use super::sheet_notes;
 use crate::document::workbook::{Area, Cell, Content, Row};
@@ -40,9 +40,20 @@ impl Sheet {
         let (remarks, mut texts) = (RefCell::default(), Vec::new());
         for (index, row) in self.rows.iter().enumerate() {
             let Record { line, fields } = record(row, &mut texts);
-            self.grid.feed((line, &fields), || index + 1 == self.rows.len(), &remarks, visit)?;
+            self.grid.feed((line, &fields), self, || index + 1 == self.rows.len(), &remarks, visit)?;
         }
         Ok(remarks.into_inner())
+    }
+}
+
+impl Records for Sheet {
+    fn each_record(&self, visit: &mut dyn FnMut(u64, &[Field<'_>])) -> Result<()> {
+        let mut texts = Vec::new();
+        for row in &self.rows {
+            let Record { line, fields } = record(row, &mut texts);
+            visit(line, &fields);
+        }
+        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ pub use self::split::count_lines;
 use self::split::{Dialect, NOTHING, Splitter};
 use super::chunks::{self, Chunk, Chunks};
 use super::data::Data;
-use super::grid::{Field, Form, Grid, Overrides, Record, Sample};
+use super::grid::{Field, Form, Grid, Overrides, Record, Records, Sample};
 use super::model::{Column, Part, Parts, Remarks, Table, Visit};
 use crate::error::{Error, Result};
 use crate::probe::spool::Draft;
@@ -111,9 +111,23 @@ impl Delimited {
             |byte: u8| byte == self.dialect.delimiter || byte.is_ascii_whitespace() || b"`\"".contains(&byte);
         while let Some(line) = splitter.next(&mut fields)? {
             let is_last = || chunk.is_last && splitter.rest().bytes().all(is_filler);
-            self.grid.feed((line, &fields), is_last, &remarks, visit)?;
+            self.grid.feed((line, &fields), self, is_last, &remarks, visit)?;
         }
         Ok(remarks.into_inner())
+    }
+}
+
+impl Records for Delimited {
+    fn each_record(&self, visit: &mut dyn FnMut(u64, &[Field<'_>])) -> Result<()> {
+        for chunk in self.chunks()? {
+            let chunk = chunk?;
+            let (mut splitter, mut fields) =
+                (Splitter::new(&chunk.text, self.dialect, chunk.first_line), Vec::new());
+            while let Some(line) = splitter.next(&mut fields)? {
+                visit(line, &fields);
+            }
+        }
+        Ok(())
     }
 }
 

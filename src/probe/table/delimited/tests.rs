@@ -55,6 +55,33 @@ fn every_saving_of_a_table_reads_the_same() {
 }
 
 #[test]
+fn a_last_row_is_left_out_only_if_it_sums_up_the_others() {
+    let many = "a,1,2\n".repeat(100_000);
+    for (rows, is_totals) in [
+        ("Shell,10,1\nBP,20,2\nTotal,7,", false),
+        ("Shell,10,3\nBP,20,5\nTotal,7,4", false),
+        ("Shell,10,0\nBP,20,0\nTotal,45,0", false),
+        ("Shell,UK,oil\nBP,UK,oil\nTotal,FR,oil", false),
+        (&format!("{many}Total,7,9"), false),
+        (&format!("{many}Total,100000,"), true),
+        ("a,33,\nb,33,\nc,33,\nTotal,100,", true),
+        ("a,10,0.5\nb,20,0.2\nTotal,30,0.3", true),
+        ("a,10,1.5\nb,21,2.5\nTotal,15.5,2.0", true),
+        ("a,10,\nb,20,\nTotal,2,", true),
+        ("a,10,1\nb,20,2\nTotal,,=SUM(C2:C3)", true),
+        ("a,10,1\nb,20,2\nSubtotal,30,3\nc,5,1\nTotal,35,4", true),
+    ] {
+        let (read, notes) = read_with(&format!("name,m,n\n{rows}\n"), Overrides::default()).unwrap();
+        let is_kept = read.as_array().unwrap().last().unwrap()[0] == "Total";
+        assert_eq!(is_kept, !is_totals, "{:?}", rows.lines().last());
+        assert!(
+            notes.contains(if is_totals { "left out the row of totals" } else { "is kept as data" }),
+            "{notes}"
+        );
+    }
+}
+
+#[test]
 fn tabs_on_every_line_win_over_commas_in_some_values() {
     let text = "id\tname\talias\n1\ta,b\tc\td\n2\ta,b\tc\td\te\n3\ta,b\tc\td\te\tf\n4\ta\tc\n";
     assert_eq!(sniff(text, &Overrides::default()), b'\t');

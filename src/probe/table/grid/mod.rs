@@ -7,6 +7,7 @@ mod numbers;
 mod overrides;
 mod record;
 mod style;
+mod totals;
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
@@ -23,8 +24,6 @@ use crate::text::scrub::Scrubber;
 use crate::text::terminal::flatten;
 use crate::text::units;
 
-const TOTAL_WORDS: [&str; 11] =
-    ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合計", "합계"];
 const MAX_TITLE_BYTES: usize = 60;
 
 /// A file's first records, and what is known about the rest.
@@ -33,6 +32,12 @@ pub struct Sample<'a> {
     pub is_whole: bool,
     /// Of a text file. A sheet has none, and its rows end with their last value.
     pub delimiter: Option<u8>,
+}
+
+/// A file's records, for the rare question that takes another pass over them.
+pub trait Records {
+    /// Visits each with its line.
+    fn each_record(&self, visit: &mut dyn FnMut(u64, &[Field<'_>])) -> Result<()>;
 }
 
 #[derive(Debug)]
@@ -59,10 +64,11 @@ impl Grid {
         let layout = layout::find(&sample.records, overrides);
         let header = layout.has_header.then(|| &sample.records[layout.start]);
         let mut body = &sample.records[layout.first_row..];
-        let totals = body.iter().filter(|record| is_totals(&record.fields)).count();
-        let ends_in_totals =
-            sample.is_whole && body.len() > 1 && body.last().is_some_and(|last| is_totals(&last.fields));
-        let may_end_in_totals = !overrides.raw && totals == usize::from(ends_in_totals);
+        let labelled = body.iter().filter(|record| totals::has_label(&record.fields)).count();
+        let ends_in_totals = sample.is_whole
+            && body.len() > 1
+            && body.last().is_some_and(|last| totals::has_label(&last.fields));
+        let may_end_in_totals = !overrides.raw && labelled == usize::from(ends_in_totals);
         if may_end_in_totals && ends_in_totals {
             body = &body[..body.len() - 1];
         }
@@ -105,6 +111,16 @@ impl Grid {
         self.readers[column].0
     }
 
+    /// The name of each field's column. A field that has no column has an empty one.
+    pub fn field_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (index, column) in self.columns.iter().enumerate() {
+            names.resize(self.field_of(index), String::new());
+            names.push(column.name.clone());
+        }
+        names
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }
@@ -113,11 +129,12 @@ impl Grid {
         line >= self.first_line
     }
 
-    /// Visits the record at `line` if it is a row of data. `is_last` is asked only if that matters.
+    /// Visits the record at `line`, one of `records`, if it is a row of data. `is_last` is asked only if that matters.
     #[inline]
     pub fn feed(
         &self,
         (line, fields): (u64, &[Field<'_>]),
+        records: &impl Records,
         is_last: impl FnOnce() -> bool,
         remarks: &RefCell<Remarks>,
         visit: Visit<'_>,
@@ -141,9 +158,14 @@ impl Grid {
             ))
             .hint("the file may be growing; --skip-bad-rows leaves such rows out"));
         }
-        if self.may_end_in_totals && line > self.first_line && is_last() && is_totals(fields) {
-            remark(Irregularity::Totals);
-        } else if fields.len() > 1 || fields[0].text != "```" {
+        if self.may_end_in_totals && line > self.first_line && is_last() && totals::has_label(fields) {
+            if totals::sums_up(self, (line, fields), records)? {
+                remark(Irregularity::Totals);
+                return Ok(());
+            }
+            remark(Irregularity::NotTotals);
+        }
+        if fields.len() > 1 || fields[0].text != "```" {
             let most = *self.usual_widths.end();
             if fields.len() < *self.usual_widths.start() && !self.may_be_short {
                 remark(Irregularity::ShortRow);
@@ -180,13 +202,6 @@ impl Row for GridRow<'_> {
         }
         value
     }
-}
-
-fn is_totals(fields: &[Field<'_>]) -> bool {
-    let label = fields.iter().find(|field| !field.is_empty()).map_or("", |field| field.text);
-    fields.len() > 1
-        && label.len() < 16
-        && TOTAL_WORDS.contains(&label.trim().trim_end_matches(':').to_lowercase().as_str())
 }
 
 /// A name, perhaps empty, for each field that a row is meant to have.
