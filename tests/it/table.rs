@@ -453,3 +453,28 @@ fn a_runtime_s_version_keeps_its_zero() {
     sandbox.write("v.csv", "pkg,python\na,3.10\nb,3.11\n");
     sandbox.pctx(&["table", "v.csv", "--sql", "select * from t"]).shows("3.10");
 }
+
+#[test]
+fn a_record_is_masked_by_its_siblings_in_every_answer() {
+    let sandbox = Sandbox::new();
+    let records = [
+        json!({"kind": "Secret", "apiVersion": "v1", "data": {"foo": "VnE3bVp0NHBMeDl3"}}),
+        json!({"kind": "Secret", "apiVersion": "v1", "data": {"foo": "VnE3bVp0NHBMeDl4"}}),
+        json!({"kind": "ConfigMap", "apiVersion": "v1", "data": {"foo": "plain"}}),
+        json!({"sensitive": true, "value": "VnE3one"}),
+        json!({"Type": "SecureString", "Value": "VnE3two"}),
+        json!({"kty": "EC", "d": "VnE3three"}),
+        json!({"env": [{"name": "DB_PASSWORD", "value": "VnE3four"}]}),
+    ];
+    sandbox.write("a.jsonl", records.map(|record| record.to_string() + "\n").concat());
+    for question in [
+        &[][..],
+        &["--json"],
+        &["--select", "data.foo,env.value,value,Value_2,d"],
+        &["--count-by", "data.foo"],
+        &["--sql", "SELECT data ->> 'foo', value, Value_2, d FROM t"],
+    ] {
+        sandbox.pctx(&[&["table", "a.jsonl"], question].concat()).exits(0).shows("plain").hides("VnE3");
+    }
+    assert_eq!(rows_of(&sandbox, "a.jsonl", "SELECT count(DISTINCT data ->> 'foo') FROM t"), json!([[3]]));
+}

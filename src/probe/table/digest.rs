@@ -235,14 +235,15 @@ impl TableDigest {
     fn read(entry: &Entry, samples: Option<usize>, scrubber: &Scrubber) -> Result<Self> {
         let (table, mut digest) = (entry.table.as_ref(), Self::outline(entry, scrubber));
         let columns = table.columns();
-        let (first_rows, remarks) = if let Some(summary) = table.summary(samples)? {
+        let masks = Masks::new(table, scrubber);
+        let (first_rows, remarks) = if let Some(mut summary) = table.summary(samples)? {
+            summary.first_rows.iter_mut().for_each(|row| masks.apply(row));
             for ((facts, bounds), column) in digest.facts.iter_mut().zip(summary.columns).zip(columns) {
                 facts.bounds = bounds.scrubbed(&column.name, scrubber);
             }
             (digest.total, digest.depth) = (Some(summary.rows), Depth::Stated);
             (summary.first_rows, Remarks::default())
         } else {
-            let masks = Masks::new(table, scrubber);
             let (profile, remarks) =
                 scan(table, Profile::new(columns.len(), samples.unwrap_or(MAX_WHOLE_ROWS), &masks))?;
             for ((facts, found), column) in digest.facts.iter_mut().zip(profile.columns).zip(columns) {

@@ -74,6 +74,12 @@ impl Table for JsonLines {
         &self.columns
     }
 
+    fn keys(&self) -> Vec<String> {
+        let mut keys = self.names();
+        self.positions.iter().for_each(|(key, column)| keys[*column].clone_from(key));
+        keys
+    }
+
     fn parts(&self) -> Result<Parts<'_>> {
         let part =
             move |chunk: Chunk| Box::new(move |visit: Visit<'_>| Ok(self.read(&chunk, visit))) as Part<'_>;

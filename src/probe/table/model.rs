@@ -61,11 +61,12 @@ pub trait Row {
     /// `scratch` holds the text of a value that the file does not spell as it is shown.
     fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a>;
 
-    fn text(&self, column: usize) -> Option<String> {
-        if let Value::Text(text) = self.value(column, &mut String::new()) {
-            Some(text.to_owned())
-        } else {
-            None
+    /// A text or a boolean, as it may tell what another value of the row is.
+    fn label(&self, column: usize) -> Option<String> {
+        match self.value(column, &mut String::new()) {
+            Value::Text(text) => Some(text.to_owned()),
+            Value::Bool(flag) => Some(flag.to_string()),
+            _ => None,
         }
     }
 
@@ -163,6 +164,11 @@ pub trait Table: Sync {
 
     fn names(&self) -> Vec<String> {
         self.columns().iter().map(|column| column.name.clone()).collect()
+    }
+
+    /// The columns' names as a record spells them, where `Value` and `value` need not be told apart.
+    fn keys(&self) -> Vec<String> {
+        self.names()
     }
 }
 

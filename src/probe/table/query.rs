@@ -229,7 +229,11 @@ impl RowRecord<'_> {
         if let Value::Nested(json) | Value::Text(json) = value {
             let scrubber = self.context.search.scrubber;
             let secret = path.last().and_then(|key| scrubber.secret_name(key));
-            json_lines::each_at(json, path, &mut |inner| {
+            // Following the path leaves behind the parents and siblings that can make its end a secret.
+            let needs_whole = path.iter().any(|key| scrubber.depends_on_siblings(key))
+                || path.iter().rev().skip(1).any(|key| scrubber.secret_name(key).is_some());
+            let whole = needs_whole.then(|| scrubber.redact_json_line(json));
+            json_lines::each_at(whole.as_ref().map_or(json, |whole| whole.as_str()), path, &mut |inner| {
                 is_found = true;
                 let masked = super::scan::masked(inner, secret, scrubber);
                 visit(masked.as_deref().map_or(inner, Value::Text));

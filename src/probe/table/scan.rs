@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::model::{Remarks, Row, Table, Value};
 use crate::error::Result;
 use crate::panics::lock;
-use crate::text::scrub::{Scrubber, SecretColumns, SecretName};
+use crate::text::scrub::{Scrubber, SecretColumns, SecretName, Siblings};
 
 /// Reading is serial, so more would only wait, and each holds a part in memory.
 const MAX_THREADS: usize = 8;
@@ -76,34 +76,70 @@ pub fn scan<F: Fold>(table: &dyn Table, fold: F) -> Result<(F, Remarks)> {
     progress.into_inner().unwrap_or_else(PoisonError::into_inner).total
 }
 
-/// Hides the values of columns that are secret by name, before anything counts or compares them.
+/// Hides the values that are secret by their column's name or by the rest of their row, before anything counts
+/// or compares them.
 pub struct Masks<'s> {
     scrubber: &'s Scrubber,
     columns: SecretColumns,
+    keys: Vec<String>,
+    /// The columns that can say what another holds, as `kind` does of a Kubernetes object's `data`.
+    siblings: Vec<usize>,
+    depends_on_siblings: Vec<bool>,
 }
 
 impl<'s> Masks<'s> {
     pub fn new(table: &dyn Table, scrubber: &'s Scrubber) -> Self {
-        Self { scrubber, columns: SecretColumns::new(&table.names(), scrubber) }
+        Self::of_keys(table.keys(), scrubber)
+    }
+
+    pub fn of_keys(keys: Vec<String>, scrubber: &'s Scrubber) -> Self {
+        let siblings: Vec<usize> = (0..keys.len()).filter(|column| Siblings::wants(&keys[*column])).collect();
+        let depends_on_siblings =
+            keys.iter().map(|key| !siblings.is_empty() && scrubber.depends_on_siblings(key)).collect();
+        Self { scrubber, columns: SecretColumns::new(&keys, scrubber), keys, siblings, depends_on_siblings }
+    }
+
+    /// The kind of secret in `column` of a row. `label_in` gives the text of another of its cells.
+    #[inline]
+    pub fn secret(&self, column: usize, label_in: impl Fn(usize) -> Option<String>) -> Option<SecretName> {
+        let by_name = self.columns.kind(self.scrubber, column, &label_in);
+        if self.depends_on_siblings.get(column) != Some(&true) {
+            return by_name;
+        }
+        let sibling = |key: &str| label_in(*self.siblings.iter().find(|column| self.keys[**column] == key)?);
+        by_name.or_else(|| self.scrubber.member_secret(&self.keys[column], None, sibling))
     }
 
     #[inline]
     pub fn value<'a>(&self, row: &'a dyn Row, column: usize, scratch: &'a mut String) -> Value<'a> {
-        let Some(secret) = self.columns.kind(self.scrubber, column, |label| row.text(label)) else {
+        let Some(secret) = self.secret(column, |label| row.label(label)) else {
             return row.value(column, scratch);
         };
-        match masked(row.value(column, scratch), Some(secret), self.scrubber) {
-            Some(text) => {
-                *scratch = text;
-                Value::Text(scratch)
+        let value = row.value(column, scratch);
+        let is_nested = matches!(value, Value::Nested(_));
+        let Some(text) = masked(value, Some(secret), self.scrubber) else {
+            return row.value(column, scratch);
+        };
+        *scratch = text;
+        if is_nested { Value::Nested(scratch) } else { Value::Text(scratch) }
+    }
+
+    /// Masks a row that was read without [`Self::value`].
+    pub fn apply(&self, row: &mut [serde_json::Value]) {
+        for column in 0..row.len() {
+            let secret = self.secret(column, |label| match row.get(label)? {
+                serde_json::Value::Bool(flag) => Some(flag.to_string()),
+                other => other.as_str().map(str::to_owned),
+            });
+            if secret.is_some() {
+                self.scrubber.json_under(secret, &mut row[column]);
             }
-            None => row.value(column, scratch),
         }
     }
 
     /// Whether what `column` shows depends on another column of its row.
     pub fn depends_on_label(&self, column: usize) -> bool {
-        self.columns.is_labelled(column)
+        self.columns.is_labelled(column) || self.depends_on_siblings[column]
     }
 
     /// The values of `columns`, to be shown.

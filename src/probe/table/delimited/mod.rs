@@ -12,9 +12,10 @@ use super::chunks::{self, Chunk, Chunks};
 use super::data::Data;
 use super::grid::{Field, Form, Grid, Overrides, Record, Records, Sample};
 use super::model::{Column, Part, Parts, Remarks, Table, Visit};
+use super::scan::Masks;
 use crate::error::{Error, Result};
 use crate::probe::spool::Draft;
-use crate::text::scrub::{Scrubber, SecretColumns};
+use crate::text::scrub::Scrubber;
 
 /// On a tie the earlier wins: commas are common inside the fields of the others.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
@@ -70,12 +71,7 @@ impl Delimited {
 
     /// Copies the text field by field without its secrets, so that the copy reads as the same table.
     pub fn copy_scrubbed(&self, scrubber: &Scrubber, draft: &mut Draft) -> Result<()> {
-        let mut names = Vec::new();
-        for (index, column) in self.columns().iter().enumerate() {
-            names.resize(self.grid.field_of(index), String::new());
-            names.push(column.name.clone());
-        }
-        let secrets = SecretColumns::new(&names, scrubber);
+        let masks = Masks::of_keys(self.grid.field_names(), scrubber);
         for chunk in self.chunks()? {
             let chunk = chunk?;
             let (mut splitter, mut fields) =
@@ -84,8 +80,7 @@ impl Delimited {
                 let label = |position: usize| {
                     fields.get(position).map(|field: &Field<'_>| field.text.trim().to_owned())
                 };
-                let secret =
-                    |position| secrets.kind(scrubber, position, label).filter(|_| self.grid.is_data(line));
+                let secret = |position| masks.secret(position, label).filter(|_| self.grid.is_data(line));
                 for (position, field) in fields.iter().enumerate() {
                     let end = if position + 1 < fields.len() { self.dialect.delimiter } else { b'\n' };
                     let text = scrubber.redact_cell(secret(position), field.unescaped(&mut String::new()));

@@ -1,17 +1,18 @@
 //! Masks the secret columns of a table that is being loaded for a statement.
 
 use rusqlite::types::ValueRef;
+use serde_json::Value as Json;
 
 use super::store::Store;
 use crate::error::Result;
 use crate::probe::table::model::{Row, Value};
-use crate::probe::table::scan::Fold;
+use crate::probe::table::scan::{Fold, Masks};
 use crate::sqlite::Masker;
-use crate::text::scrub::SecretColumns;
+use crate::text::scrub::SecretName;
 
 pub struct Masking<'a> {
     pub store: Store,
-    pub secrets: &'a SecretColumns,
+    pub masks: &'a Masks<'a>,
     pub masker: &'a Masker,
 }
 
@@ -21,7 +22,7 @@ impl Fold for Masking<'_> {
     }
 
     fn row(&mut self, row: &dyn Row) {
-        self.store.row(&MaskedRow { row, secrets: self.secrets, masker: self.masker });
+        self.store.row(&MaskedRow { row, masks: self.masks, masker: self.masker });
     }
 
     fn merge(&mut self, later: Self) -> Result<()> {
@@ -31,13 +32,13 @@ impl Fold for Masking<'_> {
 
 struct MaskedRow<'a> {
     row: &'a dyn Row,
-    secrets: &'a SecretColumns,
+    masks: &'a Masks<'a>,
     masker: &'a Masker,
 }
 
 impl Row for MaskedRow<'_> {
     fn value<'a>(&'a self, column: usize, scratch: &'a mut String) -> Value<'a> {
-        let secret = self.secrets.kind(self.masker.scrubber(), column, |label| self.row.text(label));
+        let secret = self.masks.secret(column, |label| self.row.label(label));
         let mask = secret.and_then(|secret| {
             let value = match self.row.value(column, scratch) {
                 Value::Null | Value::Bool(_) => return None,
@@ -46,7 +47,8 @@ impl Row for MaskedRow<'_> {
                 Value::Number(text) => text
                     .parse()
                     .map_or_else(|_| ValueRef::Real(text.parse().unwrap_or(f64::NAN)), ValueRef::Integer),
-                Value::Text(text) | Value::Nested(text) => ValueRef::Text(text.as_bytes()),
+                nested @ Value::Nested(_) => return self.nested_stand_in(secret, &nested.to_json()),
+                Value::Text(text) => ValueRef::Text(text.as_bytes()),
                 Value::Blob(bytes) => ValueRef::Blob(bytes),
             };
             self.masker.stand_in(secret, value)
@@ -54,5 +56,34 @@ impl Row for MaskedRow<'_> {
         let Some(mask) = mask else { return self.row.value(column, scratch) };
         *scratch = mask;
         Value::Text(scratch)
+    }
+}
+
+impl MaskedRow<'_> {
+    /// It stays JSON, so that a statement can still read its other members.
+    fn nested_stand_in(&self, secret: SecretName, original: &Json) -> Option<String> {
+        let mut masked = original.clone();
+        self.masker.scrubber().json_under(Some(secret), &mut masked).then(|| {
+            self.tag(secret, original, &mut masked);
+            masked.to_string()
+        })
+    }
+
+    /// Replaces each mask by one that is equal only for equal values.
+    fn tag(&self, secret: SecretName, original: &Json, masked: &mut Json) {
+        match (original, masked) {
+            (Json::Object(original), Json::Object(masked)) => {
+                original.values().zip(masked.values_mut()).for_each(|(from, to)| self.tag(secret, from, to));
+            }
+            (Json::Array(original), Json::Array(masked)) => {
+                original.iter().zip(masked).for_each(|(from, to)| self.tag(secret, from, to));
+            }
+            (Json::String(original), Json::String(masked)) if original != masked => {
+                if let Some(mask) = self.masker.stand_in(secret, ValueRef::Text(original.as_bytes())) {
+                    *masked = mask;
+                }
+            }
+            _ => {}
+        }
     }
 }

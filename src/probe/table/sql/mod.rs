@@ -19,11 +19,11 @@ use self::store::Store;
 use self::virtual_table::Contents;
 use super::model::{Entry, Table};
 use super::notes;
-use super::scan::scan;
+use super::scan::{Masks, scan};
 use crate::error::{Context, Error, Result};
 use crate::sqlite::{Guarded, MAX_COLUMNS, Masker, Rows};
 use crate::text::budget::Budget;
-use crate::text::scrub::{Scrubber, SecretColumns};
+use crate::text::scrub::Scrubber;
 
 pub struct Query<'a> {
     pub sql: &'a str,
@@ -85,17 +85,16 @@ impl Query<'_> {
         notes: &mut Vec<String>,
     ) -> Result<Store> {
         let names = table.names();
-        let secrets = SecretColumns::new(&names, self.scrubber);
-        let is_secret = |column: &usize| {
-            secrets.is_labelled(*column) || secrets.kind(self.scrubber, *column, |_| None).is_some()
-        };
+        let masks = Masks::new(table, self.scrubber);
+        let is_secret =
+            |column: &usize| masks.depends_on_label(*column) || masks.secret(*column, |_| None).is_some();
         let masked: Vec<&str> =
             wanted.iter().copied().filter(is_secret).map(|column| names[column].as_str()).collect();
         let store = Store::new(names.len(), wanted.to_vec());
         let (mut store, remarks) = if masked.is_empty() {
             scan(table, store)?
         } else {
-            scan(table, Masking { store, secrets: &secrets, masker })
+            scan(table, Masking { store, masks: &masks, masker })
                 .map(|(masking, remarks)| (masking.store, remarks))?
         };
         notes.extend(masker.note(self.sql, masked));
