@@ -117,7 +117,8 @@ fn run_on_document(
     let mut bytes = Vec::new();
     let mut input = source.bytes()?.take(document::MAX_FILE_BYTES + 1);
     input.read_to_end(&mut bytes).context(|| format!("cannot read {}", source.name))?;
-    let document = Document::open(format, &source.name, &bytes, None)?;
+    let mut document = Document::open(format, &source.name, &bytes, None)?;
+    crate::probe::table::mask_sheets(&mut document, &env.scrubber);
     let text = document.text(0..document.parts.len());
     let entry = ledger::Entry { raw: text.len() as u64, ..source.ledger_entry(env, "log") };
     if is_plain_search {

@@ -15,6 +15,7 @@ mod notes;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod printed;
 mod profile;
 mod query;
 mod scan;
@@ -33,6 +34,7 @@ use self::digest::Digest;
 pub use self::grid::{DateOrder, Decimal, Overrides};
 use self::model::{DEFAULT_NAME, Entry};
 pub use self::origin::Origin;
+pub use self::printed::mask_sheets;
 use self::query::{Matches, Place, Search};
 use super::records::Question;
 use crate::answer::{Answer, to_json};
