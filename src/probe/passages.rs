@@ -66,8 +66,7 @@ impl Passages {
 
     fn text_with(&self, each: usize) -> String {
         let mut text = String::new();
-        // A name that starts with a dash would be read as a flag.
-        let path = format!("{}{}", if self.name.starts_with('-') { "./" } else { "" }, self.name);
+        let path = crate::text::shell::path_argument(&self.name);
         for (query, matches) in &self.queries {
             let (all, shown) = (units::count(matches.len(), "matching passage"), matches.len().min(each));
             text += &match matches.len() {

@@ -15,7 +15,7 @@ mod wrappers;
 pub use self::command::{Command, Direction, entered, program_name};
 pub use self::launchers::{after_options, batch, launched, without_runner};
 pub use self::parser::{parse, split_first};
-pub use self::quoting::{join, quote, quote_for_powershell};
+pub use self::quoting::{join, path_argument, quote, quote_for_powershell};
 pub use self::subcommands::{COMPOSE_OPTIONS, from_subcommand};
 
 /// The words of `line` if it is one program with its arguments and nothing else.

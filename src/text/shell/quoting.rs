@@ -10,6 +10,11 @@ pub fn quote(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
 }
 
+/// `path` as a command can take it. One that starts with a dash would be read as a flag.
+pub fn path_argument(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
+}
+
 /// The command line that gives a program these `words`.
 pub fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")

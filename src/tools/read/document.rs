@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::piece::{Body, File, Piece, View, as_argument};
+use super::piece::{Body, File, Piece, View};
 use super::reader::Reader;
 use super::target::{Part, Range};
 use crate::answer::Format as Form;
@@ -124,7 +124,7 @@ impl View {
             0,
             format!(
                 "cut: its {size} of text do not fit, so here are its anchors; all of it is {}",
-                as_argument(&whole)
+                crate::text::shell::path_argument(&whole)
             ),
         );
         self.instead_of = Some(Range { path: whole, ..Range::default() });

@@ -62,7 +62,7 @@ impl Piece {
 
     pub fn as_words(&self) -> String {
         let Range { path, start, end } = self.as_range();
-        let path = as_argument(&path);
+        let path = crate::text::shell::path_argument(&path);
         match start.zip(end) {
             Some((start, end)) if self.file.view.is_some() => {
                 format!("{} {start} {end}", shell::quote(&path))
@@ -80,9 +80,4 @@ impl Piece {
             Body::Empty => Range { path, ..Range::default() },
         }
     }
-}
-
-/// `path` as a command line can take it. One that starts with a dash would be read as a flag.
-pub fn as_argument(path: &str) -> String {
-    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
 }
