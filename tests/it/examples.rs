@@ -2,6 +2,7 @@
 //! In an expected line `…` stands for any text, and alone on a line for any lines.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::sandbox::{Run, Sandbox, fixture};
 use crate::server::{Server, reply};
@@ -9,19 +10,11 @@ use crate::server::{Server, reply};
 /// How far down a page its first example may start.
 const OPENING_LINES: usize = 12;
 
-/// The pages that do not open with an example that runs here.
-const WITHOUT_OPENING_EXAMPLE: [&str; 7] = [
-    // Reference, with no task of its own.
-    "architecture.md",
-    "benchmarks.md",
-    "commands.md",
-    "systems.md",
-    "usage-counting.md",
-    // Its task downloads a model, which `.ci/embeddings` tests.
-    "embeddings.md",
-    // Its task needs an editor, which `.ci/vscode` tests.
-    "vscode.md",
-];
+/// Follows `console` where a block downloads a model. `.ci/embeddings` runs those.
+const DOWNLOADS: &str = " download";
+/// What a download needs of the environment.
+const NETWORK_VARIABLES: [&str; 5] =
+    ["SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "HF_ENDPOINT"];
 
 fn pages() -> Vec<PathBuf> {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -57,46 +50,71 @@ fn example_sandbox() -> Sandbox {
     sandbox
 }
 
-/// Both streams of `command`. The stand-in for `claude` is first on `PATH`, so no example starts the real one.
-fn output_of(command: &str, sandbox: &Sandbox, api: &Server) -> String {
-    let script = format!("exec 2>&1; PATH=\"$PWD/fixtures/examples/bin:$PATH\"; {command}");
-    Run::of(sandbox.command("bash").env("API", api.url("")).args(["-c", &script])).stdout
+/// Runs each command of a page's chosen blocks, and fails unless both its streams are as shown. Gives their number.
+fn check_blocks(page: &Path, is_chosen: impl Fn(&str) -> bool, shell: impl Fn() -> Command) -> usize {
+    let text = std::fs::read_to_string(page).unwrap();
+    let blocks = text.split("```console").skip(1).map(|rest| rest.split("\n```").next().unwrap());
+    let examples: Vec<&str> =
+        blocks.filter(|block| is_chosen(block)).flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    for example in &examples {
+        let (command, expected) = example.split_once('\n').unwrap_or((example, ""));
+        // The stand-in for `claude` is first on `PATH`, so no example starts the real one.
+        let script = format!("exec 2>&1; PATH=\"$PWD/fixtures/examples/bin:$PATH\"; {command}");
+        let printed = Run::of(shell().args(["-c", &script])).stdout;
+        assert!(
+            lines_match(&expected.lines().collect::<Vec<_>>(), &printed.lines().collect::<Vec<_>>()),
+            "{}: `{command}` printed:\n{printed}",
+            page.display()
+        );
+    }
+    examples.len()
 }
 
 #[test]
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn examples_print_what_they_show() {
-    let (mut examples, mut wrong) = (0, String::new());
     let orders = std::fs::read(fixture("probes/orders.json")).unwrap();
     let api = Server::start(move |_| reply(200, &["Content-Type: application/json"], &orders));
+    let mut examples = 0;
     for page in pages() {
-        let text = std::fs::read_to_string(&page).unwrap();
         let sandbox = example_sandbox();
-        for block in text.split("```console").skip(1).map(|rest| rest.split("\n```").next().unwrap()) {
-            for example in block.split("\n$ ").skip(1) {
-                let (command, expected) = example.split_once('\n').unwrap_or((example, ""));
-                let printed = output_of(command, &sandbox, &api);
-                if !lines_match(&expected.lines().collect::<Vec<_>>(), &printed.lines().collect::<Vec<_>>()) {
-                    wrong += &format!("{}: `{command}` printed:\n{printed}\n", page.display());
-                }
-                examples += 1;
-            }
-        }
+        examples += check_blocks(
+            &page,
+            |block| !block.starts_with(DOWNLOADS),
+            || {
+                let mut shell = sandbox.command("bash");
+                shell.env("API", api.url(""));
+                shell
+            },
+        );
         sandbox.cctx(&["daemon", "stop"]);
     }
-    assert!(wrong.is_empty() && examples > 5, "{examples} examples\n{wrong}");
+    assert!(examples >= pages().len(), "only {examples} examples ran");
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn examples_with_a_real_model_print_what_they_show() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop.py", "def charge_card(amount):\n    bank.debit(amount)\n");
+    sandbox.write("files.py", "def erase_folder(path):\n    rmtree(path)\n");
+    let shell = || {
+        let mut shell = sandbox.command("bash");
+        shell.envs(NETWORK_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        shell
+    };
+    let examples: usize =
+        pages().iter().map(|page| check_blocks(page, |block| block.starts_with(DOWNLOADS), shell)).sum();
+    sandbox.cctx(&["daemon", "stop"]);
+    assert!(examples > 0);
 }
 
 #[test]
 fn every_manual_page_opens_with_an_example() {
     for page in pages().into_iter().filter(|page| page.parent().unwrap().ends_with("docs")) {
         let text = std::fs::read_to_string(&page).unwrap();
-        let name = page.file_name().unwrap().to_str().unwrap();
-        let has_example = text.lines().take(OPENING_LINES).any(|line| line == "```console");
-        assert!(
-            has_example || WITHOUT_OPENING_EXAMPLE.contains(&name),
-            "{name} has no `console` block in its first {OPENING_LINES} lines"
-        );
+        let has_example = text.lines().take(OPENING_LINES).any(|line| line.starts_with("```console"));
+        assert!(has_example, "{} has no `console` block in its first {OPENING_LINES} lines", page.display());
     }
 }
 

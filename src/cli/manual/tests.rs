@@ -8,7 +8,15 @@ use super::*;
 
 const REFERENCE_HEADING: &str = "# Command reference
 
-Generated from the definitions by `UPDATE_DOCS=1 cargo test reference`. `pctx` is `cctx probe`.
+To see a command's flags and examples at the terminal, add `--help`:
+
+```console
+$ cctx files --help
+List files by glob or name
+…
+```
+
+This page is generated from the same definitions. `pctx` is short for `cctx probe`.
 ";
 
 /// Every visible command with its full name, parents first.
