@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 10;
 const MAX_VALUES: usize = 24;
 const MAX_NUMBER_VALUES: usize = 10;
 const MAX_VALUE_BYTES: usize = 80;
+/// With nanoseconds, a zone and its quotes.
+const MAX_DATE_BYTES: usize = 38;
 const TYPE_NAMES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
 /// In the order of [`TYPE_NAMES`].
@@ -41,6 +43,8 @@ pub struct Field {
     shown_key: String,
     /// What its key alone says.
     secret: Secret,
+    /// Whether the members beside it may say more.
+    depends_on_siblings: bool,
     /// Counts, in the order of [`TYPE_NAMES`].
     types: [u64; 7],
     members: Vec<Field>,
@@ -151,7 +155,9 @@ impl Field {
         scrubber: &Scrubber,
     ) {
         let mut expected = 0;
-        for (key, value) in object.members() {
+        let mut items = object.items();
+        while let Some((key, value)) = items.next().zip(items.next()) {
+            let key = key.string();
             // Records mostly repeat one order of keys.
             let known = self.members.get(expected).filter(|member| member.key == key).map(|_| expected);
             let known = known.or_else(|| self.members.iter().position(|member| member.key == key));
@@ -166,6 +172,8 @@ impl Field {
                         shown_key: clip(&scrubber.key(key, self.members.len()), 80)
                             .replace(char::is_control, " "),
                         secret: scrubber.secret_name(key),
+                        depends_on_siblings: self.members.len() == MAX_KEYS
+                            || scrubber.depends_on_siblings(key),
                         ..Self::default()
                     });
                     *fields += 1;
@@ -173,7 +181,7 @@ impl Field {
                 }
             };
             let member = &mut self.members[index];
-            let depends_on_more = index == MAX_KEYS || secret.is_some() || scrubber.depends_on_siblings(&key);
+            let depends_on_more = secret.is_some() || member.depends_on_siblings;
             let secret =
                 if depends_on_more { object.secret_of(&key, secret, scrubber) } else { member.secret };
             member.add(value, secret, depth + 1, fields, scrubber);
@@ -194,8 +202,10 @@ impl Field {
         }
         self.empty_strings += u64::from(raw == "\"\"");
         if let [b'"', b'1' | b'2', _, _, _, b'-', _, _, b'-', b'0'..=b'3', _, ..] = raw.as_bytes()
-            && raw.len() <= 38
-            && raw.bytes().all(|byte| byte.is_ascii_digit() || b"\"-:.+TZ ".contains(&byte))
+            && raw.len() <= MAX_DATE_BYTES
+            && raw.bytes().fold(true, |so_far, byte| {
+                so_far & matches!(byte, b'0'..=b':' | b'"' | b'-' | b'.' | b'+' | b'T' | b'Z' | b' ')
+            })
         {
             let [first, last] = self.dates.get_or_insert_with(|| [raw.to_owned(), raw.to_owned()]);
             if raw < first.as_str() {
@@ -203,8 +213,13 @@ impl Field {
             } else if raw > last.as_str() {
                 raw.clone_into(last);
             }
-        } else if let Some(value) = number::parse(raw).filter(|_| node.kind() == TokenKind::Number) {
+        } else if node.kind() == TokenKind::Number
+            && let Some(value) = number::parse(raw)
+        {
             let ends = self.numbers.get_or_insert_with(|| [(raw.to_owned(), value), (raw.to_owned(), value)]);
+            if ends[0].1 < value && value < ends[1].1 {
+                return;
+            }
             for (end, beyond) in ends.iter_mut().zip([Ordering::Less, Ordering::Greater]) {
                 if number::compare((raw, value), (&end.0, end.1)) == beyond {
                     raw.clone_into(&mut end.0);

@@ -54,7 +54,7 @@ fn check_depth(text: &str) -> Result<(), Invalid> {
                 return Err(Invalid::at_byte(
                     text,
                     at,
-                    &format!("it nests too deep: over {MAX_OPEN_BRACKETS} brackets are open"),
+                    format!("it nests too deep: over {MAX_OPEN_BRACKETS} brackets are open"),
                 ));
             }
             b'[' | b'{' => open += 1,
