@@ -21,7 +21,7 @@ pub struct Traits {
     pub signal: Signal,
     pub level: Option<Level>,
     pub template: u64,
-    pub family: u64,
+    pub family: u32,
     pub values: Values,
     /// Whether it belongs to the block of the line before it.
     pub continues: bool,
@@ -59,7 +59,7 @@ struct Meaning {
     signal: Signal,
     level: Option<Level>,
     template: u64,
-    family: u64,
+    family: u32,
     is_blank: bool,
 }
 
@@ -132,7 +132,7 @@ impl Analyser {
         }
         let text = self.template_text();
         let (template, family, is_blank) =
-            (template::hash(text), template::hash(template::family(text)), text.is_empty());
+            (template::hash(text), template::hash(template::family(text)) as u32, text.is_empty());
         let meaning = Meaning {
             signal: failure::signal(message),
             level: level.or_else(|| Level::of_words(message)),

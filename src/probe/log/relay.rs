@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 /// Lines travel in batches of about this size, or this many.
 const BATCH_BYTES: usize = 48 * 1024;
-const BATCH_LINES: usize = 2048;
+const BATCH_LINES: usize = 1024;
 
 struct Batch<T> {
     text: String,

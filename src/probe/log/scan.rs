@@ -18,6 +18,8 @@ use crate::text::failure::Role;
 /// Past either limit the least useful lines are dropped.
 const MAX_LINES: usize = 40_000;
 const MAX_BYTES: usize = 16_000_000;
+/// Once lines were dropped, holding fewer leaves room for the templates of a huge log.
+const MAX_LINES_AFTER_DROP: usize = 24_000;
 const MAX_LINE_BYTES: usize = 4096;
 /// The end stays whole, because only later lines tell whether it mattered.
 const RECENT_LINES: usize = 1000;
@@ -57,7 +59,7 @@ pub struct Scan {
     pub is_complete: bool,
     pub templates: HashMap<u64, Template>,
     pub template_texts: Vec<Box<str>>,
-    pub families: HashMap<u64, u32>,
+    pub families: HashMap<u32, u32>,
     /// Lines that are neither blank nor part of the block before them, and those of them with a time.
     pub entries: u64,
     pub timed_entries: u64,
@@ -179,7 +181,7 @@ impl Scan {
         }
         let mut is_new =
             |hash: u64| self.sightings.as_mut().is_some_and(|sightings| !sightings.is_repeat(hash));
-        if !is_new(traits.family) || self.families.contains_key(&traits.family) {
+        if !is_new(template::hash(traits.family)) || self.families.contains_key(&traits.family) {
             let family = self.families.entry(traits.family).or_default();
             *family = family.saturating_add(1);
         }
@@ -230,17 +232,20 @@ impl Scan {
         self.seen += 1;
         self.bytes += line.text.len();
         self.lines.push(line);
-        if self.lines.len() >= MAX_LINES || self.bytes >= MAX_BYTES {
+        let has_dropped = self.seen > self.lines.len() as u64;
+        if self.lines.len() >= if has_dropped { MAX_LINES_AFTER_DROP } else { MAX_LINES }
+            || self.bytes >= MAX_BYTES
+        {
             self.drop_least_useful();
         }
     }
 
-    /// Keeps the start, the end and the best eighth of the rest.
+    /// Keeps the start, the end and the best of the rest.
     fn drop_least_useful(&mut self) {
         self.is_complete = false;
         let worth = for_keeping(&self.lines);
         let mut order: Vec<usize> = (0..self.lines.len()).collect();
-        let kept = self.lines.len() / 8;
+        let kept = (self.lines.len() / 4).min(MAX_LINES / 8);
         order.select_nth_unstable_by(kept, |a, b| worth[*b].total_cmp(&worth[*a]).then(a.cmp(b)));
         let recent = self.lines.len() - RECENT_LINES.min(self.lines.len() / 4);
         let first = FIRST_LINES.min(self.lines.len() / 8);
@@ -252,6 +257,9 @@ impl Scan {
         let mut stays = stays.into_iter();
         let dropped = self.lines.extract_if(.., |_| !stays.next().unwrap_or(true)).map(|line| line.text);
         self.spare_texts.extend(dropped.filter(|text| text.capacity() <= MAX_SPARE_BYTES));
+        self.spare_texts.truncate(MAX_LINES_AFTER_DROP - self.lines.len());
+        self.spare_texts.shrink_to(MAX_LINES_AFTER_DROP);
+        self.lines.shrink_to(MAX_LINES_AFTER_DROP);
         self.bytes = self.lines.iter().map(|line| line.text.len()).sum();
     }
 }

@@ -159,7 +159,7 @@ fn raise_first_own_frames(lines: &[Line], worth: &mut [f32]) {
 /// What each line's own wording is worth where it stands.
 fn seeds(scan: &Scan, places: &[Place]) -> Vec<f32> {
     let (mut errors_in_step, mut errors_in_a_row, mut follows_warning) = (0, 0, false);
-    let mut errors_in_family: HashMap<u64, u32> = HashMap::default();
+    let mut errors_in_family: HashMap<u32, u32> = HashMap::default();
     let mut seeds = Vec::with_capacity(places.len());
     for (line, place) in scan.lines.iter().zip(places) {
         let signal = line.traits.signal;

@@ -82,21 +82,21 @@ struct Position {
     counts: [u32; KNOWN],
     /// How many values had each number of digits.
     by_digits: [u16; MAX_DIGITS + 1],
-    known: usize,
+    known: u8,
     others: u32,
     varies: bool,
 }
 
 impl Position {
     fn code(&self, mark: u16) -> u64 {
-        self.marks[..self.known].iter().position(|known| *known == mark).map_or(OTHER, |at| at as u64)
+        self.marks[..self.known.into()].iter().position(|known| *known == mark).map_or(OTHER, |at| at as u64)
     }
 
     fn add(&mut self, mark: u16) -> u64 {
         let mut code = self.code(mark);
-        if code == OTHER && self.known < KNOWN {
-            self.marks[self.known] = mark;
-            code = self.known as u64;
+        if code == OTHER && usize::from(self.known) < KNOWN {
+            self.marks[usize::from(self.known)] = mark;
+            code = self.known.into();
             self.known += 1;
         }
         let count = self.counts.get_mut(code as usize).unwrap_or(&mut self.others);
@@ -138,7 +138,7 @@ impl Position {
         let in_common_values: u64 =
             self.counts.into_iter().filter(|count| *count >= lines / 5).map(u64::from).sum();
         let is_few = if self.others == 0 {
-            lines >= LINES_PER_VALUE * self.known as u32
+            lines >= LINES_PER_VALUE * u32::from(self.known)
         } else {
             in_common_values * 5 >= u64::from(lines) * 4
         };
@@ -147,7 +147,7 @@ impl Position {
 
     /// Workers and shards take turns evenly, while results do not.
     fn splits(&self, lines: u32) -> bool {
-        let least = self.counts[..self.known].iter().copied().min().unwrap_or(0);
+        let least = self.counts[..self.known.into()].iter().copied().min().unwrap_or(0);
         self.known > 1 && self.has_few_values(lines) && (self.known == 2 || self.most() / 4 >= least)
     }
 }
@@ -156,7 +156,7 @@ impl Position {
 #[derive(Debug, Clone, Default)]
 pub struct Spread {
     lines: u32,
-    positions: Vec<Position>,
+    positions: Box<[Position]>,
     /// Four bits for each position's value, and how many lines have them all.
     combinations: Vec<(u64, u32)>,
 }
@@ -171,7 +171,7 @@ pub struct Fold {
 impl Spread {
     pub fn of_first(values: &Values) -> Self {
         let mut spread =
-            Self { positions: vec![Position::default(); values.count.into()], ..Self::default() };
+            Self { positions: vec![Position::default(); values.count.into()].into(), ..Self::default() };
         spread.add(values);
         spread
     }

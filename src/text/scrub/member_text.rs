@@ -23,7 +23,8 @@ pub fn member(text: &str) -> Option<(&str, &str)> {
 
 /// The key and the value in `line`, if later lines could show the value to be a secret.
 pub fn in_doubt(line: &str) -> Option<(&str, &str)> {
-    if !line.contains("alue") && !line.contains("\": \"") {
+    // This dismisses nearly every line. The keys of a JSON Web Key's parts are too short to search for.
+    if !line.ends_with("\",") && !line.contains("alue") {
         return None;
     }
     let is_scalar = |value: &str| !matches!(value, "" | "{" | "[" | "|" | "|-" | ">" | ">-");

@@ -128,8 +128,9 @@ impl Reader {
         }
         let is_report = |mark: Mark| matches!(mark, Mark::Report | Mark::LongReport | Mark::Detail);
         let is_outside = self.has_sections && !self.is_in_section;
-        let is_own = |mark: Mark| !(is_outside && is_report(mark)) && !self.is_printed_by_a_test(mark, text);
-        match first_match(self.runner.marks, text).filter(|(mark, _)| is_own(*mark)) {
+        let is_foreign =
+            |mark: Mark| (is_outside && is_report(mark)) || self.is_printed_by_a_test(mark, text);
+        match first_match(self.runner.marks, text).filter(|(mark, _)| !is_foreign(*mark)) {
             Some((mark, name)) => {
                 self.found.explain(number);
                 self.mark(mark, &clip_middle(name.trim(), MAX_NAME_BYTES), quote());
