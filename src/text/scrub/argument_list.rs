@@ -3,7 +3,9 @@
 use super::commands;
 use super::names::{Certainty, SecretKind, SecretName};
 use super::slices::range_in;
-use super::triggers::{self, Tables};
+
+/// Each item is read with all those before it, so a long list would be slow.
+const MAX_ITEMS: usize = 32;
 
 /// Takes a list's items in order, and tells which of them are secrets.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +14,9 @@ pub struct ArgumentList {
     announced: Option<SecretName>,
     /// The items since a program that takes a password, each in quotes.
     command: String,
+    items: usize,
+    /// Where the last two programs start in it, as `sshpass` and `ssh` do.
+    programs: [Option<usize>; 2],
 }
 
 impl ArgumentList {
@@ -23,7 +28,7 @@ impl ArgumentList {
     }
 
     pub fn is_full(&self) -> bool {
-        self.command.len() >= commands::MAX_COMMAND_BYTES
+        self.items >= MAX_ITEMS || self.command.len() >= commands::MAX_COMMAND_BYTES
     }
 
     /// What the next item is. `classify` judges the name of a flag.
@@ -34,20 +39,16 @@ impl ArgumentList {
         if self.is_full() || (self.command.is_empty() && !commands::may_take_a_password(item)) {
             return announced;
         }
-        let start = self.command.len();
-        self.command.extend(["\"", &item.replace(['"', '\\', '\n'], "'"), "\" "]);
-        let password = SecretName::new(SecretKind::Password, Certainty::Sure);
-        announced.or(self.has_password_from(start).then_some(password))
-    }
-
-    fn has_password_from(&self, start: usize) -> bool {
-        let command = self.command.as_str();
-        let keywords =
-            std::iter::successors(triggers::next(command, 0), |(at, _)| triggers::next(command, at + 1));
-        let programs =
-            keywords.take_while(|(at, _)| *at < start).filter(|(_, it)| it.include(Tables::COMMANDS));
-        programs
-            .filter_map(|(at, _)| commands::password(command, at))
-            .any(|password| range_in(command, password).start >= start)
+        let (start, item) = (self.command.len(), item.replace(['"', '\\', '\n'], "'"));
+        self.command.extend(["\"", &item, "\" "]);
+        self.items += 1;
+        let mut passwords =
+            self.programs.iter().flatten().filter_map(|at| commands::password(&self.command, *at));
+        let is_password = passwords.any(|password| range_in(&self.command, password).start >= start);
+        if commands::may_take_a_password(&item) {
+            self.programs =
+                [self.programs[1], Some(start + 1 + item.rfind('/').map_or(0, |slash| slash + 1))];
+        }
+        announced.or(is_password.then_some(SecretName::new(SecretKind::Password, Certainty::Sure)))
     }
 }

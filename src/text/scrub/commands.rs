@@ -5,7 +5,6 @@ use super::sample::{Sample, sample};
 use super::slices::{
     self, QUOTES, argument, head, is_listed, leading, quoted, range_in, starts_with_any_case, tail, trailing,
 };
-use super::triggers::{self, Tables};
 use super::values::{self, Context};
 
 /// How far after its program an argument is looked for.
@@ -69,7 +68,14 @@ pub const COMMANDS: &[Command] = &[
         Position("auth-pass", 1),
         sample("sentinel auth-pass main «abc»", "sentinel monitor main 10.0.0.1 6379 2"),
     ),
-    command(&["setuser"], Joined(">"), sample("ACL SETUSER me on >«abc» ~*", "ACL SETUSER me off")),
+    Command {
+        within: "acl",
+        ..command(
+            &["setuser"],
+            Joined(">"),
+            sample("ACL SETUSER me on >«abc» ~*", "setuser app run >out.log"),
+        )
+    },
     command(
         &["curl"],
         AfterUser("-u --user -U --proxy-user -su -sSu", ':'),
@@ -221,13 +227,27 @@ pub fn password(line: &str, start: usize) -> Option<&str> {
     commands.find_map(|command| command.place.find(before, rest).filter(is_password))
 }
 
+/// For each first letter of a program, a bit for each second one. Every string of a JSON list is tested.
+const OPENINGS: [u32; 32] = {
+    let (mut openings, mut commands) = ([0; 32], COMMANDS);
+    while let [command, rest @ ..] = commands {
+        let mut programs = command.programs;
+        while let [program, others @ ..] = programs {
+            openings[(program.as_bytes()[0] & 31) as usize] |= 1 << (program.as_bytes()[1] & 31);
+            programs = others;
+        }
+        commands = rest;
+    }
+    openings
+};
+
 /// Whether `word`, with any folder before it, is a program of the table or one that runs such a command.
 #[inline]
 pub fn may_take_a_password(word: &str) -> bool {
     let program = trailing(word, |byte| byte != b'/');
+    let starts_like_one = matches!(program.as_bytes(), [first, second, ..] if OPENINGS[usize::from(first & 31)] >> (second & 31) & 1 == 1);
     let is_in_table = || COMMANDS.iter().any(|command| command.is_named(program));
-    matches!(program, "docker" | "podman" | "helm" | "oc" | "az" | "gh")
-        || (triggers::starts_with(program, Tables::COMMANDS) && is_in_table())
+    matches!(program, "docker" | "podman" | "helm" | "oc" | "az" | "gh") || (starts_like_one && is_in_table())
 }
 
 impl Command {

@@ -187,7 +187,7 @@ impl Following {
 pub fn is_value_key(key: &str) -> bool {
     is_listed(
         key,
-        "value val string default defaultValue default_value ParameterValue OptionValue currentValue after",
+        "value val string default defaultValue default_value ParameterValue OptionValue currentValue",
     )
 }
 

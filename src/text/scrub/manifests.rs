@@ -22,8 +22,11 @@ pub struct Manifest {
     /// Of its keys. A `kind` elsewhere is that of something that it refers to.
     column: usize,
     line_number: u64,
-    /// The line and the column of a `SecretList`'s kind, while its items pass. They have no kind of their own.
+    /// While the items of a `SecretList` pass, which have no kind of their own: the line of its kind or of the
+    /// latest item's data, and the column of its kind.
     list: Option<(u64, usize)>,
+    /// The line and the end of the last stretch that [`find_around`] has read.
+    read_until: (u64, usize),
 }
 
 impl Manifest {
@@ -40,7 +43,7 @@ impl Manifest {
             KEYS.iter().find(|key| text.starts_with(**key) && !before.ends_with(char::is_alphanumeric))?;
         let declared = SecretName::new(SecretKind::Secret, Certainty::Declared);
         if *key == "SecureString" {
-            find_around(line, start, findings);
+            self.find_once(line, start, line_number, findings);
             return (before.ends_with(['"', ' ']) && text.len() <= "SecureString\",".len())
                 .then_some(Following::Value(declared));
         }
@@ -49,12 +52,13 @@ impl Manifest {
         if *key == "kind" && argument(head(value, 16)).inside == "SecretList" {
             self.list = Some((line_number, start));
         } else if *key == "kind" {
-            self.list.take_if(|(line, column)| *line < line_number && start <= *column);
+            self.list.take_if(|(last, column)| *last < line_number && start <= *column);
         }
+        self.list.take_if(|(last, _)| line_number - *last > MAX_LINES_APART);
         match *key {
             // An annotation may quote a whole object.
             "apiVersion" | "kind"
-                if before.ends_with("\\\"") || before.ends_with(",\"") || before.ends_with("{\"") => {}
+                if before.ends_with("\\\"") || (before.ends_with('"') && line.ends_with('}')) => {}
             "apiVersion" => {
                 // kubectl sorts the keys, and people write either of the two first.
                 let is_secret = self.is_secret.filter(|_| is_near && line_number == self.line_number + 1);
@@ -63,7 +67,7 @@ impl Manifest {
                     is_secret,
                     column: start,
                     line_number,
-                    list: self.list,
+                    ..*self
                 };
             }
             "kind" if is_near || argument(head(value, 16)).inside == "Secret" => {
@@ -72,23 +76,31 @@ impl Manifest {
             }
             "kind" => {}
             "sensitive" if matches!(value, "true" | "true,") => return Some(Following::Value(declared)),
-            "sensitive" | "after_sensitive" => {
-                find_around(line, start, findings);
+            "sensitive" | "after_sensitive" if value.starts_with("true") => {
+                self.find_once(line, start, line_number, findings)
             }
+            "sensitive" | "after_sensitive" => {}
+            "kty" if (line_number, start) < self.read_until => {}
             "kty" => {
                 let name = SecretName::new(SecretKind::Key, Certainty::Declared);
+                self.read_until = (line_number, flat_end(line, start));
                 return (!find_around(line, start, findings)).then_some(Following::KeyParts(name));
             }
             _ if value.is_empty() || value == "{" => {
-                let name = members::kubernetes_data(self.is_secret, self.is_core)
-                    .filter(|_| is_near)
-                    .or(self.list.map(|_| declared))?;
+                let in_list = self
+                    .list
+                    .as_mut()
+                    .filter(|(_, column)| *column < start)
+                    .map(|(last, _)| *last = line_number);
+                let own = members::kubernetes_data(self.is_secret, self.is_core).filter(|_| is_near);
+                let name = own.or(in_list.map(|()| declared))?;
                 let column = start - usize::from(before.ends_with('"'));
                 return Some(Following::Members { column, member_column: None, name });
             }
             _ => {
                 let mut members = value.strip_prefix('{')?;
-                let name = self.list.map(|_| declared).or_else(|| data_on_one_line(before, members))?;
+                let in_list = self.list.filter(|(last, _)| *last == line_number);
+                let name = in_list.map(|_| declared).or_else(|| data_on_one_line(before, members))?;
                 let values = std::iter::from_fn(|| next_member(&mut members)).map(|(_, value)| value);
                 let secrets = values.filter(|value| values::is_secret(value, name, Context::Literal));
                 findings.extend(secrets.map(|secret| Finding::of(line, secret, name.label())));
@@ -96,6 +108,19 @@ impl Manifest {
         }
         None
     }
+
+    fn find_once(&mut self, line: &str, start: usize, line_number: u64, findings: &mut Vec<Finding>) {
+        if (line_number, start) >= self.read_until {
+            find_around(line, start, findings);
+            self.read_until = (line_number, flat_end(line, start));
+        }
+    }
+}
+
+/// Up to here a keyword is of the same object as the one at `start`, and was read with it.
+fn flat_end(line: &str, start: usize) -> usize {
+    let ahead = head(&line[start..], MAX_BYTES_APART / 2);
+    start + ahead.find(['{', '}']).unwrap_or(ahead.len())
 }
 
 /// What the `members` of the data are, in an object on one line such as the annotation that `kubectl apply` leaves.

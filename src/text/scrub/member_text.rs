@@ -13,10 +13,7 @@ pub const MAX_BYTES_APART: usize = 4096;
 
 /// The key and the value of `key: value`, `"key": "value",` or `key = "value"`.
 pub fn member(text: &str) -> Option<(&str, &str)> {
-    let (key, rest) = match quoted(text) {
-        Some(key) => (key.inside, key.rest),
-        None => text.split_at(leading(text, is_name_byte).len()),
-    };
+    let (key, rest) = split_key(text);
     let value = rest.trim_start().strip_prefix([':', '='])?.trim_start();
     Some((key, quoted(value).map_or(value.trim_end_matches(','), |value| value.inside)))
 }
@@ -35,6 +32,9 @@ pub fn in_doubt(line: &str) -> Option<(&str, &str)> {
 pub fn named_later(line: &str, later: &[impl AsRef<str>]) -> Option<Finding> {
     later.first()?;
     let (key, value) = in_doubt(line)?;
+    if !is_string(line, value) && (value.contains(['(', '[']) || line.contains(" = ")) {
+        return None;
+    }
     let column = range_in(line, without_dash(line).0).start;
     let mut siblings = Siblings::default();
     for next in later.iter().take(LOOK_AHEAD_LINES).map(AsRef::as_ref) {
@@ -44,6 +44,8 @@ pub fn named_later(line: &str, later: &[impl AsRef<str>]) -> Option<Finding> {
             _ if text_start < column || starts_item || text.is_empty() => break,
             // Names and values take turns here, so each name is the next value's.
             Some((other, _)) if text_start == column && other == key => return None,
+            // A menu's entry has a title, or its value again as its key.
+            Some((_, said)) if said == value || said.contains(' ') => {}
             Some((other, said)) if text_start == column => siblings.note(other, said),
             _ => {}
         }
@@ -55,28 +57,76 @@ pub fn named_later(line: &str, later: &[impl AsRef<str>]) -> Option<Finding> {
 /// Tells whether the object ends there.
 pub fn find_around(line: &str, at: usize, findings: &mut Vec<Finding>) -> bool {
     let (before, after) = (tail(&line[..at], MAX_BYTES_APART), head(&line[at..], MAX_BYTES_APART));
-    let opens_object = |(brace, _): &(usize, &str)| quoted(before[brace + 1..].trim_start()).is_some();
-    let start = before.rmatch_indices('{').find(opens_object).map_or(0, |(brace, _)| brace + 1);
-    let mut rest = &line[range_in(line, before).start + start..range_in(line, after).end];
-    let all: Vec<(&str, &str)> = std::iter::from_fn(|| next_member(&mut rest)).collect();
-    let mut siblings = Siblings::default();
-    all.iter().for_each(|(key, value)| siblings.note(key, value));
-    let strings = all.into_iter().filter(|(_, value)| line[..range_in(line, value).start].ends_with(QUOTES));
-    findings.extend(strings.filter_map(|(key, value)| judge(line, key, value, &siblings)));
-    rest.starts_with('}')
+    let mut rest = &line[range_in(line, before).start + object_start(before)..range_in(line, after).end];
+    let (mut siblings, mut strings, mut depth) = (Siblings::default(), Vec::new(), 0);
+    let is_closed = loop {
+        while let Some((key, value)) = next_member(&mut rest) {
+            if depth == 0 {
+                siblings.note(key, value);
+                strings.extend(is_string(line, value).then_some((key, value)));
+            }
+        }
+        match rest.bytes().next() {
+            None => break false,
+            Some(b'}') if depth == 0 => break true,
+            Some(b'}') => depth -= 1,
+            Some(byte) => depth += u32::from(byte == b'{'),
+        }
+        rest = &rest[1..];
+    };
+    findings.extend(strings.into_iter().filter_map(|(key, value)| judge(line, key, value, &siblings)));
+    is_closed
 }
 
-/// Takes the next member with a quoted key from `rest`, unless a brace comes first. Of a value that is no string, its first word.
+/// Where the inside of the object that is open at the end of `text` starts. Strings may hold braces too, so
+/// only those count that stand as an object's do.
+fn object_start(text: &str) -> usize {
+    let mut depth = 0;
+    for (at, brace) in text.rmatch_indices(['{', '}']) {
+        let next = text[at + 1..].trim_start();
+        if brace == "}" {
+            depth += u32::from(next.starts_with([',', '}', ']']));
+        } else if next.is_empty()
+            || next.starts_with('}')
+            || next.starts_with(QUOTES)
+            || next.starts_with('\\')
+            || member(next).is_some()
+        {
+            if depth == 0 {
+                return at + 1;
+            }
+            depth -= 1;
+        }
+    }
+    0
+}
+
+/// Takes the next member from `rest`, unless a brace or a backslash comes first. Of a value that is no string, its first word.
 pub fn next_member<'l>(rest: &mut &'l str) -> Option<(&'l str, &'l str)> {
     loop {
-        *rest = rest.trim_start_matches(|c: char| !QUOTES.contains(&c) && !"\\{}".contains(c));
-        let key = quoted(rest)?;
-        *rest = key.rest;
-        let Some(text) = key.rest.trim_start().strip_prefix(':').map(str::trim_start) else { continue };
-        let Some(string) = quoted(text) else { return Some((key.inside, leading(text, is_name_byte))) };
+        *rest = rest.trim_start_matches(|c: char| {
+            !QUOTES.contains(&c) && !"\\{}".contains(c) && !c.is_ascii_alphabetic()
+        });
+        let (key, later) = split_key(rest);
+        if later.len() == rest.len() {
+            return None;
+        }
+        *rest = later;
+        let Some(text) = later.trim_start().strip_prefix(':').map(str::trim_start) else { continue };
+        let Some(string) = quoted(text) else { return Some((key, leading(text, is_name_byte))) };
         *rest = string.rest;
-        return Some((key.inside, string.inside));
+        return Some((key, string.inside));
     }
+}
+
+/// The string or the name that `text` starts with, and the rest.
+fn split_key(text: &str) -> (&str, &str) {
+    quoted(text)
+        .map_or_else(|| text.split_at(leading(text, is_name_byte).len()), |key| (key.inside, key.rest))
+}
+
+fn is_string(line: &str, value: &str) -> bool {
+    line[..range_in(line, value).start].ends_with(QUOTES)
 }
 
 impl Siblings {

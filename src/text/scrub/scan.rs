@@ -121,8 +121,13 @@ impl Scanner {
             {
                 None
             }
-            // A row may look like a header.
-            Reading::Below(Following::Rows(_)) if matches!(self.following, Some(Following::Rows(_))) => None,
+            Reading::Below(Following::Rows(table)) => {
+                self.following = Some(Following::Rows(match self.following.take() {
+                    Some(Following::Rows(passing)) => table.among(passing),
+                    _ => table,
+                }));
+                None
+            }
             Reading::Below(following) => {
                 self.following = Some(following);
                 None

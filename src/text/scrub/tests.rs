@@ -247,3 +247,9 @@ fn a_member_is_masked_by_what_stands_beside_it() {
         assert_eq!(shape_of(&scrubber.redact_json_line(&text)), expected);
     }
 }
+
+#[test]
+fn a_table_straight_after_another_is_masked_by_its_own_header() {
+    let text = scrub("id|password|role\n1|hunter2|x\nid|name|password\n1|bob|s3cr3tpw");
+    assert!(!text.contains("hunter2") && !text.contains("s3cr3tpw"), "{text}");
+}

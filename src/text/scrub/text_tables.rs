@@ -25,6 +25,8 @@ pub struct TextTable {
     secrets: Vec<SecretColumn>,
     /// Code and prose can look like a header, so some count only once a rule is drawn under them.
     needs_rule: bool,
+    /// The table that was passing at this one's header, which may have been just one of its rows.
+    earlier: Option<Box<Self>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -69,11 +71,29 @@ impl TextTable {
             let start = line[..range_in(line, column).start].chars().count();
             secrets.extend(names::classify(column).map(|name| SecretColumn { position, start, name }));
         }
-        (!secrets.is_empty()).then_some(Self { separator, width: columns.len(), secrets, needs_rule: false })
+        (!secrets.is_empty()).then_some(Self {
+            separator,
+            width: columns.len(),
+            secrets,
+            needs_rule: false,
+            earlier: None,
+        })
     }
 
     /// Finds the secrets in `row`, a slice of `line`, and tells whether the table goes on.
     pub fn read_row(&mut self, line: &str, row: &str, findings: &mut Vec<Finding>) -> bool {
+        // A rule under the header proves it to be one.
+        self.earlier.take_if(|earlier| is_rule(row) || !earlier.read_row(line, row, findings));
+        self.read_own_row(line, row, findings)
+            || self.earlier.take().map(|earlier| *self = *earlier).is_some()
+    }
+
+    /// This table, whose header stands among the rows of `passing`.
+    pub fn among(self, mut passing: Self) -> Self {
+        Self { earlier: passing.earlier.take().or(Some(Box::new(passing))), ..self }
+    }
+
+    fn read_own_row(&mut self, line: &str, row: &str, findings: &mut Vec<Finding>) -> bool {
         if is_rule(row) {
             self.needs_rule = false;
             return true;

@@ -126,13 +126,6 @@ pub fn next(text: &str, start: usize) -> Option<(usize, Tables)> {
     Some((start + rest.len(), KEYWORDS.tables_at(extended(opening, 0), &bytes[rest.len()..])?))
 }
 
-/// Whether `text` starts with a keyword of `table`.
-#[inline]
-pub fn starts_with(text: &str, table: Tables) -> bool {
-    let opening = text.bytes().chain([0; 3]).take(3).fold(0, extended);
-    KEYWORDS.tables_at(opening, text.as_bytes()).is_some_and(|tables| tables.include(table))
-}
-
 /// Whether `name` holds any noun. This dismisses most names before they are split into words.
 #[inline]
 pub fn may_name_a_secret(name: &str) -> bool {

@@ -225,7 +225,7 @@ pub fn is_like_password(value: &str) -> bool {
 /// As people meet a site's rules: one word of eight or more, with a digit, that does not end in a letter.
 fn is_chosen_password(value: &str) -> bool {
     const MIN_BYTES: usize = 8;
-    let is_word = value.len() >= MIN_BYTES && !value.contains([' ', '(', '[', '.', ':']);
+    let is_word = value.len() >= MIN_BYTES && !value.contains([' ', '(', '[', '.', ':', '-', '_']);
     is_word && is_mixed(value) && !value.ends_with(char::is_alphabetic)
 }
 

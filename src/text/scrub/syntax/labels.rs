@@ -54,10 +54,20 @@ pub fn label<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     }
 }
 
-/// Terraform's `"db_password": {"value": "VALUE"}`.
+/// Terraform's `"db_password": {"value": "VALUE"}`, and the same with `before` and `after`.
 pub fn wrapped<'l>(site: &Site<'l>) -> Option<Reading<'l>> {
     let members = site.assignment?.rest.strip_prefix('{')?.split(['{', '}']).next()?;
-    assignments::string(&site.moved_to(value_key(members)?))
+    if let Some(key) = value_key(members) {
+        return assignments::string(&site.moved_to(key));
+    }
+    let mut rest = members;
+    let changes =
+        std::iter::from_fn(|| next_member(&mut rest)).filter(|(key, _)| matches!(*key, "before" | "after"));
+    let secrets: Vec<&str> = changes
+        .map(|(_, value)| value)
+        .filter(|it| values::is_secret(it, site.secret, Context::Literal))
+        .collect();
+    (!secrets.is_empty()).then_some(Reading::Several(secrets))
 }
 
 /// A group of secrets, such as `"passwords": {"bob": "VALUE"}`.
