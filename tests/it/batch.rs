@@ -105,6 +105,26 @@ fn tests_are_counted_by_name_and_one_that_never_ran_is_not_fixed() {
 }
 
 #[test]
+fn after_a_broken_run_only_a_new_failure_is_new_and_it_comes_first() {
+    let sandbox = Sandbox::new();
+    let run = |failed: &[&str], tally: &str| {
+        let reports: String =
+            failed.iter().map(|name| format!("___ {name} ___\nE   KeyError: {}\n", &name[5..])).collect();
+        sandbox.write(
+            "results",
+            format!("{}=== FAILURES ===\n{reports}=== {tally} in 0.1s ===\n", ".\n".repeat(3000)),
+        );
+        sandbox.pctx(&["batch", &format!("{CAT} results")]).exits(0)
+    };
+    run(&["test_old"], "1 failed");
+    run(&["ERROR collecting a.py"], "1 error").shows("1 not reached (test_old)");
+    let digest = run(&["test_old", "test_new"], "2 failed")
+        .shows("since @s1: 1 newly failing (test_new), 1 still")
+        .stdout;
+    assert!(digest.find("KeyError: new").unwrap() < digest.find("KeyError: old").unwrap(), "{digest}");
+}
+
+#[test]
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn each_command_s_shape_is_named_and_can_be_chosen() {
     let sandbox = Sandbox::new();

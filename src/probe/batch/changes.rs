@@ -7,10 +7,11 @@ use serde_json::Value;
 use super::child::Ending;
 use super::failures::{Failures, Named};
 use crate::answer::{self, fit};
-use crate::probe::log::{Log, Scan, Stored};
+use crate::probe::log::{Scan, Stored};
 use crate::probe::source::Source;
 use crate::probe::spool::Spool;
 use crate::text::budget::{Budget, clip_middle};
+use crate::text::scrub::Scrubber;
 
 const MAX_NAMES: usize = 20;
 const MAX_NAME_BYTES: usize = 90;
@@ -20,13 +21,13 @@ pub struct Changes {
     since: String,
     /// What can be said when no failure has a name.
     summary: &'static str,
-    newly_failing: Vec<String>,
+    pub newly_failing: Vec<String>,
     fixed: Vec<String>,
     /// The runner names no passes and skips so many more tests than before, so some of `fixed` may be those.
     more_skipped: u64,
     /// Those that failed before, and that this run never got to.
     not_reached: Vec<String>,
-    still_failing: Vec<String>,
+    pub still_failing: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -46,15 +47,14 @@ struct ChangesJson<'a> {
 
 impl Changes {
     /// Nothing, if both runs passed or the earlier one cannot be read.
-    pub fn between(earlier: Spool, log: &dyn Log, scan: &Scan, ending: Ending) -> Option<Self> {
+    pub fn between(earlier: Spool, now: &Failures, ending: Ending, scrubber: &Scrubber) -> Option<Self> {
         let (since, had_passed, has_passed) =
             (earlier.handle(), earlier.about.status == Some(0), ending.status() == 0);
-        let now = Failures::of(log, scan, !has_passed).ok()?;
         if had_passed && has_passed && !matches!(now, Failures::Tests(_)) {
             return None;
         }
         let source = Source::of_spool(earlier);
-        let earlier = Stored(&source, log.scrubber());
+        let earlier = Stored(&source, scrubber);
         let before = Failures::of(&earlier, &Scan::of(&earlier).ok()?, !had_passed).ok()?;
         let (failed_before, failing) = (before.named(), now.named());
         let summary = match (had_passed, has_passed) {
@@ -67,7 +67,7 @@ impl Changes {
         let (keys_before, keys_now) = (keys(&failed_before), keys(&failing));
         let short = |named: &Named| clip_middle(&named.name, MAX_NAME_BYTES).into_owned();
         let mut changes = Self { since, summary, ..Self::default() };
-        if let (Failures::Tests(before), Failures::Tests(now)) = (&before, &now)
+        if let (Failures::Tests(before), Failures::Tests(now)) = (&before, now)
             && now.passed.is_empty()
         {
             changes.more_skipped = now.skipped().saturating_sub(before.skipped());

@@ -29,17 +29,28 @@ impl Failures {
     /// A failing test counts whatever the exit status, which a pipe can hide. Mere words count only if the run failed.
     pub fn of(log: &dyn Log, scan: &Scan, has_failed: bool) -> Result<Self> {
         let outcomes = Outcomes::read(log, scan)?;
-        if !outcomes.failed.is_empty() || !outcomes.tallies.is_empty() {
+        let is_unbuilt = || has_failed && !outcomes.unfinished.is_empty() && !log::errors(scan).is_empty();
+        if !outcomes.failed.is_empty() || (!outcomes.tallies.is_empty() && !is_unbuilt()) {
             return Ok(Self::Tests(Box::new(outcomes)));
         }
         if !has_failed {
             return Ok(Self::Errors(Vec::new()));
         }
+        // Beside a plain error, other lines that state one only introduce it.
+        let strongest = scan
+            .lines
+            .iter()
+            .filter(|line| line.traits.signal.role == Role::Diagnostic)
+            .map(|line| line.traits.signal.strength)
+            .max();
         let stated = |role: Role| {
             let lines = scan
                 .lines
                 .iter()
-                .filter(move |line| line.traits.signal.role == role && line.traits.signal.is_stated());
+                .filter(move |line| line.traits.signal.role == role && line.traits.signal.is_stated())
+                .filter(move |line| {
+                    role != Role::Diagnostic || Some(line.traits.signal.strength) == strongest
+                });
             // `diff` exits with 1, and the lines that it quotes are no failures.
             lines
                 .map(|line| line.bare().trim())
@@ -55,6 +66,14 @@ impl Failures {
         } else {
             errors
         }))
+    }
+
+    pub fn has_failed_tests(&self) -> bool {
+        matches!(self, Self::Tests(outcomes) if !outcomes.failed.is_empty())
+    }
+
+    pub fn has_run_tests(&self) -> bool {
+        self.has_failed_tests() || matches!(self, Self::Tests(outcomes) if outcomes.unfinished.is_empty())
     }
 
     pub fn named(&self) -> Vec<Named> {

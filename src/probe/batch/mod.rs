@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use self::changes::Changes;
 use self::child::Ending;
+use self::failures::Failures;
 pub use self::languages::Script;
 use self::outcome::{Outcome, Run};
 pub use self::plan::read_plan;
@@ -142,10 +143,17 @@ fn run_step(env: &Env, step: &Step, settings: &Settings, interrupt: &Interrupt) 
 
     // Keeping this run may cost the earlier one its place, so that is read first.
     let history = format!("run in {} of {}", cwd.display(), step.command);
-    let changes = match (reading.scan(), Spool::recall(env, &history)) {
-        (Some(scan), Some(earlier)) => Changes::between(earlier, &log, scan, ending),
-        _ => None,
-    };
+    // A run in which no test ran would make old failures look new in the next.
+    let test_history = format!("tests of the {history}");
+    let failures = reading.scan().and_then(|scan| Failures::of(&log, scan, ending.status() != 0).ok());
+    let has_run_tests = failures.as_ref().is_some_and(Failures::has_run_tests);
+    let changes = failures.and_then(|now| {
+        let last_test_run = now.has_failed_tests().then(|| Spool::recall(env, &test_history)).flatten();
+        Changes::between(last_test_run.or_else(|| Spool::recall(env, &history))?, &now, ending, &env.scrubber)
+    });
+    if let Some(changes) = changes.as_ref().filter(|changes| !changes.still_failing.is_empty()) {
+        reading.put_first(&changes.newly_failing);
+    }
     if ending.status() != 0 && !reading.has_match() && source.stored_bytes() > 0 {
         // A failure always shows evidence.
         notes.push("nothing matched, so this is the digest".to_owned());
@@ -153,8 +161,10 @@ fn run_step(env: &Env, step: &Step, settings: &Settings, interrupt: &Interrupt) 
         reading = Reading::of(&log, &digest, &origin, settings.budget)?;
     }
     let kept = source.keep(env, &step.command, Some(ending.status()));
-    let remembered =
-        kept.and_then(|()| source.spool().map_or(Ok(()), |spool| spool.remember_as(env, &history)));
+    let names = [Some(&history), has_run_tests.then_some(&test_history)];
+    let remember =
+        |spool: &Spool| names.into_iter().flatten().try_for_each(|name| spool.remember_as(env, name));
+    let remembered = kept.and_then(|()| source.spool().map_or(Ok(()), remember));
     notes.extend(remembered.err().map(|error| format!("not spooled: {}", error.message)));
     Ok(Run {
         ending,

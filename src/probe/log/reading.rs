@@ -184,6 +184,13 @@ impl Reading {
         }
     }
 
+    /// In the digest of a test run, shows the failures of these tests before others.
+    pub fn put_first(&mut self, tests: &[String]) {
+        if let Body::Shaped(_, shaped) = &mut self.body {
+            shaped.put_first(tests);
+        }
+    }
+
     pub fn has_match(&self) -> bool {
         match &self.body {
             Body::Search(search) => search.has_match(),

@@ -30,6 +30,9 @@ pub struct Subject<'a> {
 /// A digest that can be shown at any budget.
 pub trait Shaped: Send {
     fn view(&self, budget: Budget, format: Format) -> View;
+
+    /// Shows the failures of these tests before others.
+    fn put_first(&mut self, _tests: &[String]) {}
 }
 
 /// Nothing, if the log is not of the reader's shape.

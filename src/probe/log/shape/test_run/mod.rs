@@ -32,6 +32,7 @@ const MAX_TALLIES: usize = 4;
 const MAX_WHOLE_REPORTS: usize = 3;
 const CLOSING_LINES: u64 = 8;
 const MAX_EARLIER_ERRORS: usize = 3;
+const MAX_PUT_FIRST: usize = 20;
 const MAX_WARNINGS: usize = 8;
 const MAX_SHARER_BYTES: usize = 60;
 /// As coverage.py, cargo-llvm-cov and Istanbul print them.
@@ -294,6 +295,18 @@ fn title(reason: &Reason) -> String {
 }
 
 impl Shaped for TestRun {
+    fn put_first(&mut self, tests: &[String]) {
+        // pytest's reports have a shorter form of the name.
+        let wanted: Vec<String> =
+            tests.iter().take(MAX_PUT_FIRST).map(|name| name.replace("::", ".")).collect();
+        let is_wanted = |name: &String| {
+            let name = name.replace("::", ".");
+            wanted.iter().any(|test| test.ends_with(&name) || test.starts_with(&format!("{name} in ")))
+        };
+        self.names.sort_by_cached_key(|name| !is_wanted(name));
+        self.outcomes.reasons.sort_by_cached_key(|reason| !reason.names.iter().any(is_wanted));
+    }
+
     /// The first failure whole, then the other reasons in short, then more names, then more of each report.
     fn view(&self, budget: Budget, format: Format) -> View {
         let tally = self.tally();
