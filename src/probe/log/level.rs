@@ -65,6 +65,11 @@ impl Level {
                 &["level", "severity", "lvl", "levelname", "log.level", "@l", "@level"],
             );
             let named = value.and_then(|value| Self::from_name(value).or_else(|| Self::from_number(value)));
+            let named = named.or_else(|| {
+                let names_one = |name: &str| ["evel", "everity"].iter().any(|word| name.contains(word));
+                fields::all(message)
+                    .find_map(|(name, value)| Self::from_name(value).filter(|_| names_one(name)))
+            });
             return named.or_else(|| Self::of_http_status(fields::find(message, &["status", "statusCode"])?));
         }
         let by_label = || Self::of_label(message.get(..MAX_LABEL_BYTES)?);
@@ -220,6 +225,7 @@ mod tests {
             ("[main] WARN  pool: an ERROR was retried", Some(Level::Warn)),
             ("ts=1 level=error msg=\"down\"", Some(Level::Error)),
             ("{\"msg\":\"an error\",\"level\":30}", Some(Level::Info)),
+            ("{\"log_level\": \"ERROR\"}", Some(Level::Error)),
             ("{\"severity\": \"CRITICAL\"}", Some(Level::Fatal)),
             ("E0102 15:04:05.000000 1 a.go:3] down", Some(Level::Error)),
             (" 1702  2395 E Tag: boom", Some(Level::Error)),

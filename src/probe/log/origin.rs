@@ -91,6 +91,15 @@ impl Origin {
             || self.commands.first().is_some_and(|first| SEARCHES.contains(&first.program()))
     }
 
+    /// Whether the text is a search's number of hits in each file.
+    pub fn counts_hits(&self) -> bool {
+        let asks = |word: &String| {
+            word.starts_with("--count")
+                || (word.starts_with('-') && !word.starts_with("--") && word.contains('c'))
+        };
+        self.is_search() && self.commands.first().is_some_and(|first| first.arguments().iter().any(asks))
+    }
+
     /// The file that the text is all of, in any revision.
     pub fn file(&self) -> Option<&str> {
         self.file.as_deref()

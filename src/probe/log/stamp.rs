@@ -39,7 +39,7 @@ fn own_length(line: &str) -> usize {
     // A date, a space and a time make two words.
     for _ in 0..2 {
         let word = &bytes[end..end + bytes[end..].iter().take_while(is_in_time).count()];
-        let half = half_of_day_length(&bytes[end + word.len()..]);
+        let half = if word.contains(&b'T') { 0 } else { half_of_day_length(&bytes[end + word.len()..]) };
         let has_clock = clock_position(&bytes[end..end + word.len() + half]).is_some();
         end += word.len();
         if has_clock {
@@ -93,14 +93,8 @@ pub fn time(line: &str) -> Option<&str> {
 
 /// The length of the ` AM` or ` PM` that `bytes` start with, or 0.
 fn half_of_day_length(bytes: &[u8]) -> usize {
-    match bytes {
-        [b' ', b'A' | b'P', b'M', rest @ ..] | [b' ', b'a' | b'p', b'm', rest @ ..]
-            if !rest.first().is_some_and(u8::is_ascii_alphanumeric) =>
-        {
-            3
-        }
-        _ => 0,
-    }
+    let is_word = bytes.get(3).is_none_or(|next| b" \t],\"".contains(next));
+    if is_word && matches!(bytes.get(..3), Some(b" AM" | b" PM" | b" am" | b" pm")) { 3 } else { 0 }
 }
 
 /// `time` for people: seconds or milliseconds since 1970 become a date.
@@ -142,6 +136,9 @@ mod tests {
         ] {
             let line = format!("{stamp}12 apples");
             assert_eq!(&line[length(&line)..], "12 apples");
+        }
+        for line in ["Jan  2 03:00:05 pm-web1 ok", "2026-01-02T03:00:05+00:00 PM suspends"] {
+            assert!(line[length(line)..].to_lowercase().starts_with("pm"), "{line}");
         }
         let exported = "build\tRun tests\t2026-01-02T03:04:05.1234567Z   ok";
         assert_eq!(&exported[length(exported)..], "  ok");

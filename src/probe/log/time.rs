@@ -56,7 +56,7 @@ impl Time {
             _ => (clock, None),
         };
         let (hour, rest) = number(clock)?;
-        let hour = noon.map_or(hour, |noon| hour % 12 + noon);
+        let hour = noon.filter(|_| hour <= 12).map_or(hour, |noon| hour % 12 + noon);
         let (minute, mut rest) = number(rest.strip_prefix(':')?)?;
         let (mut second, mut unit) = (0, 60_000);
         if let Some((seconds, after)) = rest.strip_prefix(':').and_then(number) {

@@ -62,12 +62,10 @@ fn is_hash(word: &str) -> bool {
 fn long_form_hash(line: &str) -> Option<(&str, &str)> {
     let rest = without_graph(line).strip_prefix("commit ")?;
     let (hash, rest) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
-    // Under a graph, only its words tell a message that starts so from a heading.
-    let is_heading = rest.is_empty()
-        || rest.starts_with('(')
-        || !rest.contains(' ')
-        || rest.split(' ').take(1).all(is_hash);
-    (is_hash(hash) && is_heading).then_some((hash, rest))
+    // Under a graph, a message's line may start so too, but only a heading has the star.
+    let graph = &line[..line.len() - without_graph(line).len()];
+    (is_hash(hash) && (graph.is_empty() || (graph.contains('*') && !graph.contains("    *"))))
+        .then_some((hash, rest))
 }
 
 /// The hash in a line of the user's own `--format`, and all of that line.

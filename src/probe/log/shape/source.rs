@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use super::diff::is_diff;
 use super::subject::{Parsed, Shaped, Subject};
 use crate::answer::Format;
 use crate::probe::log::input::each_whole_line;
@@ -45,7 +46,7 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
     if is_named(subject) {
         return true;
     }
-    if subject.is_ci_job() || super::is_diff(subject.sample()) {
+    if subject.is_ci_job() || is_diff(subject.sample()) {
         return false;
     }
     let is_code = |line: &str| {

@@ -429,14 +429,16 @@ fn a_listing_keeps_its_last_odd_rows() {
 #[test]
 fn counts_of_hits_are_summed_and_ranked() {
     let log = lines(400, |n| format!("src/module{n}.rs:{}", if n == 300 { 1000 } else { n % 2 }));
-    check(&log, Shape::Listing, &["1200 hits in 201 files", "src/module300.rs:1000"]);
+    let wanted = ["1200 hits in 201 files", "src/module300.rs:1000"];
+    check_with(&log, &Request::default(), &of_command("grep -rc x src", 0), Shape::Listing, &wanted);
+    check(&log, Shape::Run, &[]);
+    check(&lines(400, |n| format!("src/module{}.rs:{n}", n / 4)), Shape::Listing, &["400 hits in 100 files"]);
 }
 
 #[test]
 fn a_hit_stays_under_its_own_heading() {
-    let file = |name: &str| {
-        format!("src/{name}.go\n{}\n", lines(150, |n| format!("{n}:t.Fatal(\"{name} failed\")")))
-    };
+    let file =
+        |name: &str| format!("src/{name}.go\n{}", lines(150, |n| format!("{n}:t.Fatal(\"{name} failed\")")));
     check(
         &(file("a") + &file("b")),
         Shape::Listing,

@@ -237,12 +237,14 @@ impl Parser {
         let finding = new(severity, file, position, message, vec![line.clone()], line.number);
         // Without these it could be a search's hit, or a test's frame.
         let has_column = position.contains([':', ',']) && !message.starts_with(' ') && !text.starts_with(' ');
-        // Words before a file's name are part of it only where a label shows the line to be a finding.
-        let is_plain_name = !file.rsplit(['/', '\\']).take(1).any(|name| name.contains(' '));
+        // Words before a file's name are more likely a logger's, unless a column and a label follow it.
+        let has_words = file.rsplit(['/', '\\']).take(1).any(|name| name.contains(' '));
         let is_labelled = finding.severity != Severity::Finding;
-        ((is_labelled && (is_plain_name || severity.is_none()))
-            || (is_plain_name && (finding.code.is_some() || has_column)))
-            .then_some(finding)
+        let is_finding = match has_words {
+            true => is_labelled && has_column && severity.is_none(),
+            false => is_labelled || finding.code.is_some() || has_column,
+        };
+        is_finding.then_some(finding)
     }
 }
 

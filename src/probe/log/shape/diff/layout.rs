@@ -82,9 +82,12 @@ impl Diff {
         listed.sort_by_key(|file| file.first_line);
         let mut rows = Vec::new();
         for File { path, note, added, removed, first_line, last_line, .. } in listed {
+            let whose = if rows.is_empty() { " of the diff" } else { "" };
             let remark = note.as_ref().map(|note| format!(" {note}")).unwrap_or_default();
-            let _ =
-                writeln!(view.summary, "{path} +{added} -{removed}{remark} (lines {first_line}-{last_line})");
+            let _ = writeln!(
+                view.summary,
+                "{path} +{added} -{removed}{remark} (lines {first_line}-{last_line}{whose})"
+            );
             let (added, removed, note) = (*added, *removed, note.as_deref());
             rows.push(FileJson { path, added, removed, note, start: *first_line, end: *last_line });
         }
@@ -157,7 +160,15 @@ impl Diff {
                 if *rank == extent.hunks {
                     lines.truncate(extent.lines_of_next);
                 }
-                view.add_bare_quotes(Some(&file.path), &lines);
+                // The count lets a reader work out a line's number in its file.
+                let mut next = hunk.lines[0].0.number;
+                for run in lines.chunk_by(|a, b| a.number + 1 == b.number) {
+                    if let skipped @ 1.. = run[0].number - next {
+                        let _ = writeln!(view.sections, "…{}", units::count(skipped, "line"));
+                    }
+                    view.add_bare_quotes(Some(&file.path), run);
+                    next = run[run.len() - 1].number + 1;
+                }
                 if hunk.is_entered_late || (lines.len() as u64) < all {
                     let first = hunk.lines[0].0.number;
                     let _ =

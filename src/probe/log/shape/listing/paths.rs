@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::answer::Format;
@@ -54,10 +54,12 @@ pub fn form(subject: &Subject<'_>) -> Option<Form> {
     {
         Some(Form::Paths)
     } else if subject.mostly(90, |line| count(line).is_some()) {
-        Some(Form::Counts)
+        // Only the command tells a count from a line's number or a port, unless a path comes twice.
+        let mut files = HashSet::default();
+        let has_repeats = !subject.sample().filter_map(hit).all(|file| files.insert(file));
+        if subject.origin.counts_hits() { Some(Form::Counts) } else { has_repeats.then_some(Form::Hits) }
     } else if subject.sample().next().and_then(path).is_some()
-        && subject
-            .mostly(90, |line| path(line).is_some() || matches_any(&[NUMBERED, NUMBERED_CONTEXT, "--"], line))
+        && subject.mostly(90, |line| path(line).is_some() || is_under_a_path(line))
         && subject.mostly(5, |line| capture(NUMBERED, line).is_some())
     {
         Some(Form::HitsUnderPaths)
@@ -103,6 +105,10 @@ fn hit(line: &str) -> Option<&str> {
     (is_file && is_plain && !is_context(line)).then_some(file)
 }
 
+fn is_under_a_path(line: &str) -> bool {
+    matches_any(&[NUMBERED, NUMBERED_CONTEXT, "--"], line)
+}
+
 /// A file and its number of hits.
 fn count(line: &str) -> Option<(&str, u64)> {
     let (file, number) = line.rsplit_once(':')?;
@@ -146,9 +152,9 @@ pub fn read(subject: &Subject<'_>, form: Form) -> Parsed {
         Paths { form, rows: 0, places, types, has_statuses, kept, odd_rows: Vec::new(), odd_count: 0 };
     let mut room = subject.budget.bytes().saturating_mul(KEPT_BUDGETS);
     let mut maybe_rare: Vec<(String, Quote)> = Vec::new();
-    let (mut heading, mut follows_blank) = (String::new(), true);
+    let mut heading = String::new();
     each_whole_line(subject.log, |number, text| {
-        if std::mem::replace(&mut follows_blank, text.is_empty()) && form == Form::HitsUnderPaths {
+        if form == Form::HitsUnderPaths && !is_under_a_path(text) && path(text).is_some() {
             return text.clone_into(&mut heading);
         }
         let row = match form {
