@@ -398,3 +398,10 @@ fn a_failure_names_its_test_once_however_long_its_error_is() {
         &[],
     );
 }
+
+#[test]
+fn edits_that_were_all_made_in_the_shell_are_still_spoken_of() {
+    let sandbox = Sandbox::new();
+    let block = Conversation::new(&sandbox, "s").passes("sed -i 's/a/b/' a.py", "").compact();
+    assert_holds(&block, &["Files edited", "only in the shell"], &[]);
+}

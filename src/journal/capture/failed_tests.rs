@@ -1,6 +1,6 @@
 //! The names of the tests that a command's output reports as failed.
 
-use crate::text::failure::{self, Role};
+use crate::text::failure::{self, Role, Strength};
 
 /// Runners put one of these before the name. A bare `FAIL` stands before a package or a file.
 const BEFORE_NAME: [&str; 13] = [
@@ -23,8 +23,36 @@ const AFTER_NAME: [&str; 3] = [" ... FAIL", " FAILED", " <<< FAILURE"];
 /// A message, a time or a comment follows the name.
 const NAME_ENDS: [&str; 4] = [" - ", " (", " # ", " Time elapsed"];
 
-pub fn names(output: &str) -> impl Iterator<Item = &str> {
-    let is_verdict = |line: &str| failure::signal(line).role == Role::Verdict;
+/// The failed test to name before the `error` line of `output`, and the line to show. A name and a line are put
+/// together only if they are sure to belong together.
+pub fn paired<'o>(output: &'o str, error: Option<&'o str>) -> (Option<&'o str>, Option<&'o str>) {
+    let Some(error) = error else { return (names(output).next(), None) };
+    if let Some(message) = error.starts_with("--- FAIL: ").then(|| go_message(output, error)).flatten() {
+        return (name_in(error), Some(message));
+    }
+    let first = names(output).next();
+    let is_only = |first: &&str| names(output).all(|name| name == *first) && !error.contains(first);
+    (first.filter(is_only), Some(error))
+}
+
+/// Go prints what a test said under its `verdict`, or with `-v` above it.
+fn go_message<'o>(output: &'o str, verdict: &str) -> Option<&'o str> {
+    let (before, after) = output.split_once(verdict)?;
+    let is_message = |line: &&str| line.split_whitespace().next().is_some_and(failure::is_location);
+    after
+        .lines()
+        .nth(1)
+        .filter(is_message)
+        .or(before.trim_end().lines().next_back().filter(is_message))
+        .map(str::trim)
+}
+
+fn names(output: &str) -> impl Iterator<Item = &str> {
+    // A verdict that quotes an exception reads as that exception.
+    let is_verdict = |line: &str| {
+        let signal = failure::signal(line);
+        signal.role == Role::Verdict || signal.strength == Strength::Certain
+    };
     output.lines().filter_map(move |line| name_in(line.trim()).filter(|_| is_verdict(line)))
 }
 
@@ -66,6 +94,25 @@ mod tests {
             ("[  FAILED  ] Cart.AddsTax (0 ms)", "Cart.AddsTax"),
         ] {
             assert_eq!(names(line).collect::<Vec<_>>(), [name]);
+        }
+    }
+
+    #[test]
+    fn an_error_is_never_given_to_another_test() {
+        let error = "E RuntimeError: down";
+        let one = format!("{error}\nFAILED a.py::test_one - RuntimeError: down\n");
+        assert_eq!(paired(&one, Some(error)), (Some("a.py::test_one"), Some(error)));
+        assert_eq!(paired(&(one + "FAILED a.py::test_two - assert 0\n"), Some(error)), (None, Some(error)));
+    }
+
+    #[test]
+    fn a_go_test_keeps_what_it_said() {
+        let (verdict, message) = ("--- FAIL: TestA (0.00s)", "a_test.go:7: no match");
+        for output in [
+            format!("{verdict}\n    {message}\n"),
+            format!("=== RUN   TestA\n    {message}\n{verdict}\nFAIL\n"),
+        ] {
+            assert_eq!(paired(&output, Some(verdict)), (Some("TestA"), Some(message)));
         }
     }
 

@@ -87,8 +87,7 @@ impl Run {
             .or_else(|| failure::error_line(output))
             .filter(|line| !is_count(line) && !is_status(line));
         let shown = |text: &str| flatten(&without_root(root, text));
-        let is_named = error.is_some_and(|line| failed_tests::names(output).any(|name| line.contains(name)));
-        let test = failed_tests::names(output).next().filter(|_| !is_named);
+        let (test, error) = failed_tests::paired(output, error);
         let test = test.map(|name| clip(&shown(name), MAX_TEST_NAME_BYTES).into_owned());
         // The name goes first, where no later cut can take it.
         let error = match (test, error.map(shown)) {

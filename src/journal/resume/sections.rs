@@ -25,6 +25,7 @@ const RECORDED_READ_LIMIT: usize = 2000;
 const MAX_CAPTURED_DECISIONS: usize = 3;
 const MAX_RECALLED: usize = 2;
 const MAX_REPLIES_READ: usize = 100;
+const ONLY_SHELL_EDITS: &str = "only in the shell; `git status` lists them";
 const CONCLUSION_BYTES: usize = 220;
 const MAX_MATCHES: usize = 10;
 /// How the ranks by topic and by age count in the order of recorded entries.
@@ -50,9 +51,12 @@ pub fn gather(
     let failures =
         failures::open(journal.env, &reader.captured(EntryKind::Failure)?, &commands, last_at(&edits));
     let has_other_edits = commands.iter().any(|entry| command::edits_files(&entry.text));
-    let title =
-        if has_other_edits { "Files edited, besides those changed in the shell" } else { "Files edited" };
-    let files = list(title, "file", weight::FILES, work::files(&edits));
+    let (title, files) = match work::files(&edits) {
+        files if !has_other_edits => ("Files edited", files),
+        files if files.is_empty() => ("Files edited", vec![Item::new(ONLY_SHELL_EDITS, usize::MAX)]),
+        files => ("Files edited, besides those changed in the shell", files),
+    };
+    let files = list(title, "file", weight::FILES, files);
 
     let mut sections = binding(journal, session)?;
     sections.extend(requests.sections());
@@ -65,7 +69,11 @@ pub fn gather(
         list("Just failed", "failure", weight::FAILURES, failures.latest),
         list("Open plan items", "plan item", weight::PLAN, reader.plan()?),
         decisions,
-        Section { style: Style::Paths, total: reader.total(EntryKind::Edit, &edits)?, ..files },
+        Section {
+            style: Style::Paths,
+            total: reader.total(EntryKind::Edit, &edits)?.max(files.total),
+            ..files
+        },
         Section {
             style: Style::Lines("$ "),
             total: reader.total(EntryKind::Command, &commands)?,
