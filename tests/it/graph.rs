@@ -314,3 +314,14 @@ fn a_go_symbol_may_be_spelled_as_its_users_and_its_traces_spell_it() {
     }
     sandbox.local_line("graph def os.Open").exits(1);
 }
+
+#[test]
+fn impact_names_only_files_that_a_runner_collects() {
+    let sandbox = project(&[
+        ("shop.py", "def total(): pass\n"),
+        ("tests/sample_app.py", "from shop import total\ndef make(): total()\n"),
+        ("tests/test_app.py", "from tests.sample_app import make\ndef test_it(): make()\n"),
+    ]);
+    let answer = sandbox.local(&["graph", "impact", "total", "--json"]).exits(0).json();
+    assert_eq!(answer["tests"], serde_json::json!(["tests/test_app.py"]));
+}

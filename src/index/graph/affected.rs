@@ -14,7 +14,7 @@ use super::folders::folder_of;
 use super::resolve::{Def, File, Resolver, Value};
 use crate::cancellation::Cancellation;
 use crate::index::symbols::{Field, FileId, Role, folders_and_stem};
-use crate::syntax::SymbolKind;
+use crate::syntax::{Language, SymbolKind};
 
 const MAX_SYMBOLS: usize = 5000;
 const MAX_FILES: usize = 40_000;
@@ -199,6 +199,22 @@ impl Resolver<'_> {
                 .any(|it| it == Value::Module(module))
         });
         files
+    }
+
+    /// Whether a runner would collect the file. Helpers, sample apps and pages about testing are tests' files too.
+    pub fn holds_tests(&self, id: FileId) -> bool {
+        let path = self.view.path(id);
+        match path.rsplit('.').next() {
+            Some("go") => path.ends_with("_test.go"),
+            Some("py") => {
+                let (stem, file) = (folders_and_stem(path).1, self.file(id));
+                let is_test = |name: &str| name.starts_with("test_") || name.starts_with("Test");
+                stem.starts_with("test_")
+                    || stem.ends_with("_test")
+                    || (stem != "conftest" && file.facts.symbols.iter().any(|symbol| is_test(&symbol.name)))
+            }
+            _ => Language::of_path(path).is_some_and(|language| language.is_code()),
+        }
     }
 
     fn is_conftest(&self, file: FileId) -> bool {

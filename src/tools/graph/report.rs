@@ -77,6 +77,8 @@ struct Row {
     resolution: &'static str,
     depth: u32,
     in_test: bool,
+    #[serde(skip)]
+    file: FileId,
     /// Where `to` is defined; several places if the name could mean any.
     targets: Vec<String>,
     /// The line itself, or for a callee its signature.
@@ -170,6 +172,10 @@ impl Report {
                 (*depth, site.is_name_only, resolver.is_test(site.file, site.within), site.file, site.line)
             });
         }
+        if self.op == Op::Refs {
+            // A decorator with several HTTP methods is part of a route for each.
+            edges.dedup_by(|a, b| (a.site.file, a.site.line, &a.name) == (b.site.file, b.site.line, &b.name));
+        }
         self.rows = edges.iter().map(|edge| self.row(resolver, edge)).collect();
         self.doubts.pruned = walk.pruned + walk.unfollowed;
         if !matches!(self.op, Op::Callees | Op::Impact) {
@@ -188,16 +194,19 @@ impl Report {
 
     pub(super) fn add_tests(&mut self, resolver: &Resolver<'_>, starts: &[Entity], modules: &[FileId]) {
         let affected = resolver.affected_tests(starts, modules);
-        let reached: HashSet<&str> =
-            self.rows.iter().filter(|row| row.in_test).map(|row| row.path.as_str()).collect();
+        let reached: HashSet<&str> = self
+            .rows
+            .iter()
+            .filter(|row| row.in_test && resolver.holds_tests(row.file))
+            .map(|row| row.path.as_str())
+            .collect();
         let changed: HashSet<FileId> = starts.iter().map(|start| start.main().file).collect();
-        for file in affected.tests {
+        for file in affected.tests.into_iter().filter(|file| resolver.holds_tests(*file)) {
             let path = resolver.view.path(file);
             let is_sure = reached.contains(path) || changed.contains(&file);
             if is_sure { &mut self.tests } else { &mut self.possible_tests }.insert(path.to_owned());
         }
-        self.tests
-            .extend(reached.into_iter().filter(|path| !path.ends_with("conftest.py")).map(str::to_owned));
+        self.tests.extend(reached.into_iter().map(str::to_owned));
         self.is_capped |= affected.is_capped;
     }
 
@@ -207,6 +216,7 @@ impl Report {
         let only = targets.first().filter(|_| targets.len() == 1);
         Row {
             path: resolver.view.path(edge.site.file).to_owned(),
+            file: edge.site.file,
             line: edge.site.line,
             from: edge.source().map(|def| resolver.with_symbol(def, |symbol| symbol.short_name())),
             to: only.map_or(edge.name.clone(), |_| {
