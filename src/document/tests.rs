@@ -395,4 +395,8 @@ fn a_list_starts_where_its_style_says_or_goes_on_from_an_earlier_one() {
     ];
     let text = odt(style, &lists.concat());
     assert_eq!(text, "5. five\n6. six\n  a. first\n  b. second\n7. seven\n5. again\n8. eight\n");
+    let twice = format!("<list>{}</list><p/>", item("one")).repeat(2);
+    let text =
+        odt(style, &format!(r#"<list style-name="L"><list-item><p>five</p>{twice}</list-item></list>"#));
+    assert_eq!(text.matches("a. one").count(), 2, "{text}");
 }

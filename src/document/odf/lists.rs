@@ -45,7 +45,7 @@ impl Lists {
     pub fn open(&mut self, list: Node<'_, '_>, style: &str, outer: Option<(usize, usize)>) -> usize {
         let continues = list.attr("continue-numbering") == Some("true");
         if let Some((series, depth)) = outer {
-            if !continues && list.attr("style-name").is_some() {
+            if !continues && (list.attr("style-name").is_some() || list.prev_sibling_element().is_some()) {
                 self.numbers[series].truncate(depth);
             }
             return series;

@@ -47,12 +47,17 @@ impl Rebase {
     pub fn apply(&self, text: &str) -> String {
         let mut edits = Vec::new();
         for (start, written) in loading::imports(text) {
-            let path = self.moved(&written.replace(r"\ ", " "), Path::is_file);
+            let path = self.moved(&written.replace(r"\ ", " "), Path::is_file, false);
             edits.extend(path.map(|path| (start..start + written.len(), path.replace(' ', r"\ "))));
         }
         for range in link_paths(text) {
-            let path =
-                self.moved(&percent_decode_str(&text[range.clone()]).decode_utf8_lossy(), Path::exists);
+            // HTML that names no file is more likely an example than a link.
+            let is_in_html = text[..range.start].ends_with(['"', '\'']);
+            let path = self.moved(
+                &percent_decode_str(&text[range.clone()]).decode_utf8_lossy(),
+                Path::exists,
+                is_in_html,
+            );
             edits.extend(path.map(|path| (range, escaped(&path))));
         }
         edits.sort_by_key(|(range, _)| range.start);
@@ -67,14 +72,14 @@ impl Rebase {
     }
 
     /// `path` as the output must write it. None if it is not relative, or may be no path, as in `@alice`.
-    fn moved(&self, path: &str, is_there: fn(&Path) -> bool) -> Option<String> {
-        if path.is_empty() || path.starts_with(['/', '\\', '~']) || path.contains(':') {
+    fn moved(&self, path: &str, is_there: fn(&Path) -> bool, is_in_html: bool) -> Option<String> {
+        if path.is_empty() || path.starts_with(['/', '\\', '~']) || path.contains([':', '$', '{']) {
             return None;
         }
         let has_dots = path.starts_with("./") || path.starts_with("../");
         // A guide that was moved out of the root may still give its paths from there.
         let found = [&self.from, &self.root].into_iter().find(|folder| is_there(&folder.join(path)));
-        let base = found.or((has_dots || path.ends_with(".md")).then_some(&self.from))?;
+        let base = found.or((path.ends_with(".md") || (has_dots && !is_in_html)).then_some(&self.from))?;
         if *base == self.to {
             return None;
         }
@@ -171,6 +176,7 @@ mod tests {
         for text in [
             "Ask @alice about @app.route, @types/node and @src, or me@more.md.",
             "@~/mine.md @/etc/all.md [a](/top.md) [b](https://example.com/b.md) [c](#c) calls[0](x)",
+            "[c](${ROOT}/a.md) [t]({{site.url}}/b.md) Write links as <a href=\"./page.html\">",
             "`see @more.md` `[a](style.md)`\n\n```\n@more.md [a](style.md)\n```\n",
         ] {
             assert_eq!(rebased(text, "AGENTS.md"), text);
