@@ -9,7 +9,7 @@ use super::launcher::{self, Launcher};
 use super::piece::Piece;
 use super::placement::{self, Obstacle, Placement};
 use super::site::{Site, found_clients};
-use super::{obstacles, plugin, trust};
+use super::{LEAN_FLAG, hook_entries, obstacles, plugin, trust};
 use crate::answer::{self, Answer};
 use crate::clients::{Client, Event, Scope};
 use crate::env::Env;
@@ -336,7 +336,12 @@ impl Checkup {
             } else {
                 Level::Warning
             };
+            let is_lean = || {
+                matches!(piece, Piece::Hooks(_))
+                    && std::fs::read_to_string(&path).is_ok_and(|text| hook_entries::is_lean(&text))
+            };
             match is_current {
+                Ok(true) if is_lean() => sound.push(format!("{label} (with {LEAN_FLAG})")),
                 Ok(true) => sound.push(label),
                 Ok(false) => {
                     let fix = format!("cctx install --target {client} --scope {}", site.scope);

@@ -55,7 +55,7 @@ pub fn remove(text: &str) -> Result<String> {
 }
 
 /// Whether an earlier install chose `--lean` for this file.
-fn is_lean(text: &str) -> bool {
+pub fn is_lean(text: &str) -> bool {
     let settings = json::value(text).unwrap_or_default();
     positions(&settings).into_iter().any(|(event, group, index)| {
         handlers(&settings["hooks"][event][group])[index].to_string().contains(&format!(" {LEAN_FLAG}"))

@@ -308,7 +308,7 @@ fn a_later_install_keeps_the_choice() {
         String::from_utf8_lossy(&lean[&sandbox.project.join(".claude/settings.json")]).into_owned();
     assert_holds(&settings, &["|Read|Edit|", "cctx hook claude --lean"], &[]);
     assert_eq!(install(&[]), lean);
-    sandbox.cctx(&["doctor"]).exits(0).shows("0 problems").hides("out of date");
+    sandbox.cctx(&["doctor"]).exits(0).shows("0 problems").shows("(with --lean)").hides("out of date");
     assert_eq!(install(&["--no-lean"]), plain);
     let targets = ["install", "--target", "claude,opencode,copilot", "--lean"];
     sandbox.cctx(&targets).shows("the hooks fold large reads in claude, opencode, copilot");

@@ -98,7 +98,11 @@ impl Report {
         }
         let calls = savings.cctx_calls + savings.native_calls;
         let net = self.range(savings.net_usd);
-        format!("{net} net (estimate); cctx made {} of {}", savings.cctx_calls, count(calls, "lookup"))
+        format!(
+            "{net} net (estimate); cctx answered {} of {} to run, read, search or fetch",
+            savings.cctx_calls,
+            count(calls, "call")
+        )
     }
 
     fn could_save(&self) -> Option<String> {
@@ -248,7 +252,7 @@ impl Report {
             return "cctx gave no answers in this window.".to_owned();
         }
         format!(
-            "cctx gave {} ({}), showing {} for {}. Only the {} found in a transcript count.",
+            "cctx gave {} ({}), showing {} for {}. Only an answer that is in a transcript counts as a saving: {} of them.",
             count(savings.answers, "answer"),
             count(savings.follow_ups, "follow-up"),
             units::bytes(savings.shown_bytes),
