@@ -2,7 +2,10 @@
 //! would cost more than a whole answer.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::num::NonZeroU16;
 
+use foldhash::HashMap;
 use tree_sitter::Node;
 use tree_sitter_language::LanguageFn;
 
@@ -147,11 +150,37 @@ pub fn follow<'tree>(node: Node<'tree>, path: &str) -> Option<Node<'tree>> {
             "." => Some(node),
             "*" => node.named_child(0),
             "$" => node.named_child(node.named_child_count().checked_sub(1)? as u32),
-            _ => node
-                .child_by_field_name(step)
-                .or_else(|| node.children(&mut node.walk()).find(|child| child.kind() == step)),
+            _ => {
+                let Step { field, is_kind } = Step::of(&node.language(), step);
+                let by_kind = || node.children(&mut node.walk()).find(|child| child.kind() == step);
+                field.and_then(|id| node.child_by_field_id(id.get())).or_else(|| is_kind.then(by_kind)?)
+            }
         })
     })
+}
+
+/// What a word of a path is in one grammar.
+#[derive(Clone, Copy)]
+struct Step {
+    field: Option<NonZeroU16>,
+    is_kind: bool,
+}
+
+impl Step {
+    /// tree-sitter searches its names one by one, and most steps are asked of every other node.
+    fn of(language: &tree_sitter::Language, word: &str) -> Self {
+        thread_local! {
+            static KNOWN: RefCell<HashMap<tree_sitter::Language, HashMap<Box<str>, Step>>> = RefCell::default();
+        }
+        KNOWN.with_borrow_mut(|known| {
+            let steps = known.entry(language.clone()).or_default();
+            steps.get(word).copied().unwrap_or_else(|| {
+                let is_kind =
+                    [true, false].into_iter().any(|is_named| language.id_for_node_kind(word, is_named) != 0);
+                *steps.entry(word.into()).or_insert(Self { field: language.field_id_for_name(word), is_kind })
+            })
+        })
+    }
 }
 
 pub fn text<'a>(node: Node<'_>, source: &'a str) -> &'a str {
