@@ -85,6 +85,11 @@ pub const HARMLESS: &[Harmless] = &[
         sample: sample(r#""password": "«password»""#, r#""password": "Password", "token": "GITHUB_TOKEN""#),
     },
     Harmless {
+        fits: |value, _| is_action_on_a_secret(value),
+        up_to: Context::Literal,
+        sample: sample(r#""password": "«my-password»""#, r#""password": "reset-password""#),
+    },
+    Harmless {
         fits: |value, _| is_type(value),
         up_to: Context::Setting,
         sample: sample("password: «SuperSecret»", "password: SecretStr"),
@@ -323,6 +328,14 @@ fn is_message(value: &str) -> bool {
     let is_foreign = value.chars().filter(|c| !c.is_ascii()).count() * 2 > value.chars().count();
     let needed = if value.starts_with(char::is_uppercase) { 1 } else { 2 };
     count(MESSAGE_WORDS) > 0 || count(GRAMMAR_WORDS) >= needed || is_foreign
+}
+
+/// The name of a page or a command, such as `forgot_password`.
+fn is_action_on_a_secret(value: &str) -> bool {
+    value.split_once(['-', '_']).is_some_and(|(verb, noun)| {
+        is_listed(verb, "set reset change forgot confirm update verify revoke")
+            && is_listed(noun, "password token")
+    })
 }
 
 /// A form's label, such as `API Key`, or the name of the variable that holds the secret.
