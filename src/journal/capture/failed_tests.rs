@@ -71,9 +71,9 @@ fn name_in(line: &str) -> Option<&str> {
         }
     };
     let end = NAME_ENDS.iter().filter_map(|end| rest.find(end)).min().unwrap_or(rest.len());
-    // `FAILED (failures=1)` is a count, and `failing tests:` a heading.
+    // `FAILED (failures=1)` is a count, `failing tests:` a heading, and `✘ [ERROR] …` a bundler's error.
     Some(rest[..end].trim_end_matches([' ', '-']))
-        .filter(|name| !name.is_empty() && !name.starts_with('(') && !name.ends_with(':'))
+        .filter(|name| !name.is_empty() && !name.starts_with(['(', '[']) && !name.ends_with(':'))
 }
 
 #[cfg(test)]
@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn a_package_a_task_or_a_count_is_no_test() {
         let output = "FAIL\nFAIL\tshop/cart\t0.01s\n> Task :test FAILED\nBUILD FAILED in 2s\nFAILED (failures=1)\n\
-                      test result: FAILED. 1 passed; 1 failed\n✖ 3 problems\n";
+                      test result: FAILED. 1 passed; 1 failed\n✖ 3 problems\n✘ [ERROR] Could not resolve\n";
         assert_eq!(names(output).next(), None);
     }
 }
