@@ -32,7 +32,7 @@ def is_refused(box: Sandbox, command: str) -> bool:
 
 def prepare(box: Sandbox) -> None:
     (box.project / ".cctx.toml").write_bytes((CASES / "policy.toml").read_bytes())
-    for name in ("secrets/token", ".env", "config/prod.yml", "src/secrets.rs", ".git/HEAD"):
+    for name in ("secrets/token", ".env", "config/prod.yml", "keys/server.pem", "src/secrets.rs", ".git/HEAD"):
         (box.project / name).parent.mkdir(exist_ok=True)
         (box.project / name).touch()
     (box.project / "shortcut").symlink_to("secrets")
