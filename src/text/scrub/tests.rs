@@ -199,7 +199,7 @@ proptest! {
 
     #[test]
     fn any_text_keeps_its_lines(
-        text in r#"(password|DB_PASS|token|Cookie|Authorization|Bearer|mysql|curl |IDENTIFIED BY|name|value|apiVersion: v1|kind: Secret|data|INSERT INTO t |VALUES|<<EOT|-----| -u| -p|--|://|-----(BEGIN|END) PRIVATE KEY-----|eyJ|cG9zdGdy|\[REDACTED:|[=:>@"'\\ \n\t<é한│a1,;|(){}\[\]/&$-]){0,24}"#
+        text in r#"(password|DB_PASS|token|CREATE TABLE t|kty|sensitive|true|SecureString|SecretList|kind|redis-cli| -a|- |\\u003c|Private-Key|secrets|Cookie|Authorization|Bearer|mysql|curl |IDENTIFIED BY|name|value|apiVersion: v1|kind: Secret|data|INSERT INTO t |VALUES|<<EOT|-----| -u| -p|--|://|-----(BEGIN|END) PRIVATE KEY-----|eyJ|cG9zdGdy|\[REDACTED:|[=:>@"'\\ \n\t<é한│a1,;|(){}\[\]/&$-]){0,24}"#
     ) {
         prop_assert_eq!(scrub(&text).split('\n').count(), text.split('\n').count());
     }
