@@ -139,8 +139,9 @@ fn line_end_of(head: &str) -> u8 {
     let head = &head[..head.floor_char_boundary(8192)];
     // A test runner gives percentages too, but not on every line.
     let ended = head.rsplit_once('\r').map_or("", |(ended, _)| ended);
-    let is_drawn =
-        head.starts_with('\r') || ended.split('\r').all(|line| line.contains('%') || line.trim().is_empty());
+    // A bar may start with a return, but it draws no empty lines.
+    let is_drawn = (head.starts_with('\r') && !head.contains("\r\r"))
+        || ended.split('\r').all(|line| line.contains('%') || line.trim().is_empty());
     let has_own_lines = head.trim_end().contains('\r') && !head.contains('\n');
     if has_own_lines && !is_drawn { b'\r' } else { b'\n' }
 }
@@ -163,6 +164,8 @@ mod tests {
         for text in ["one\ntwo\n", "one\r\ntwo", "one\rtwo\r", "\u{feff}one\n\u{feff}two\n"] {
             assert_eq!(lines(text), ["one", "two"], "{text:?}");
         }
+        assert_eq!(lines("\rone\r\rtwo\r"), ["", "one", "", "two"]);
+        assert_eq!(lines("\rone\rtwo"), ["two"]);
         assert_eq!(lines("10%\r50%\r100%"), ["100%"]);
     }
 

@@ -64,7 +64,7 @@ pub fn each_message(log: &dyn Log, mut each: impl FnMut(u64, &str)) -> Result<u6
     log.each_line(&mut |number, text| {
         if number != last {
             last = number;
-            each(number, without_origin(&text[stamp::length(text)..]));
+            each(number, without_origin(&text[stamp::length(text)..]).trim_end());
         }
     })
 }

@@ -527,3 +527,11 @@ fn a_history_is_read_in_the_user_s_own_format_and_no_message_is_a_commit() {
     });
     check_with(&graph, &request, &origin, Shape::History, &["of 200 commits"]);
 }
+
+#[test]
+fn a_plan_reads_the_same_with_other_line_ends() {
+    let log = recorded("terraform.log");
+    for end in ["\r", "  \n"] {
+        assert_eq!(json(&log.replace('\n', end))["actions"], json(&log)["actions"]);
+    }
+}
