@@ -1,5 +1,6 @@
 """How to set up, trust, prompt and compact each real client. Trust is given here as a user would give it."""
 
+import hashlib
 import json
 import subprocess
 import uuid
@@ -253,6 +254,11 @@ class Gemini(Driver):
         return Step("mcp_code-context_code_context", arguments)
 
     def subagent(self, name: str, prompt: str) -> Step:
+        """A project's subagent loads only once the user has enabled it, which Gemini records by the file's hash."""
+        project = self.machine.project
+        files = project.glob(".gemini/agents/*")
+        digests = {file.stem: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+        self.machine.write(".gemini/acknowledgments/agents.json", {str(project): digests})
         return Step("invoke_agent", {"agent_name": name, "prompt": prompt})
 
     def prompt(self, text: str, is_first: bool) -> None:
