@@ -327,8 +327,10 @@ impl Checkup {
             placement.read.iter().filter(|(it, _)| *it == client).map(|(_, file)| file.clone());
         let mut sound = Vec::new();
         for (path, piece) in site.wanted(client).into_iter().chain(instructions) {
-            let is_current = site.open(&path).and_then(|file| {
-                Ok(file.edit(file.content(), |text| piece.add(text, &launcher))? == file.content())
+            let found = site.open(&path).and_then(|file| {
+                let is_current =
+                    file.edit(file.content(), |text| piece.add(text, &launcher))? == file.content();
+                Ok((is_current, matches!(piece, Piece::Hooks(_)) && hook_entries::is_lean(file.content())))
             });
             let label = format!("{} in {}", piece.label(), site.display(&path));
             let level = if matches!(piece, Piece::Hooks(_) | Piece::Plugin) {
@@ -336,14 +338,11 @@ impl Checkup {
             } else {
                 Level::Warning
             };
-            let is_lean = || {
-                matches!(piece, Piece::Hooks(_))
-                    && std::fs::read_to_string(&path).is_ok_and(|text| hook_entries::is_lean(&text))
-            };
-            match is_current {
-                Ok(true) if is_lean() => sound.push(format!("{label} (with {LEAN_FLAG})")),
-                Ok(true) => sound.push(label),
-                Ok(false) => {
+            match found {
+                Ok((true, is_lean)) => {
+                    sound.push(if is_lean { format!("{label} (with {LEAN_FLAG})") } else { label })
+                }
+                Ok((false, _)) => {
                     let fix = format!("cctx install --target {client} --scope {}", site.scope);
                     self.note(level, name, format!("missing or out of date: {label}"), fix);
                 }

@@ -209,8 +209,7 @@ impl Resolver<'_> {
             Some("py") => {
                 let (stem, file) = (folders_and_stem(path).1, self.file(id));
                 let is_test = |name: &str| name.starts_with("test_") || name.starts_with("Test");
-                stem.starts_with("test_")
-                    || stem.ends_with("_test")
+                is_collected_by_pytest(stem)
                     || (stem != "conftest" && file.facts.symbols.iter().any(|symbol| is_test(&symbol.name)))
             }
             _ => Language::of_path(path).is_some_and(|language| language.is_code()),
@@ -249,8 +248,12 @@ impl Resolver<'_> {
             is_inside
                 && self.view.entry(*file).role == Role::Test
                 && path.ends_with(".py")
-                && (stem.starts_with("test_") || stem.ends_with("_test"))
+                && is_collected_by_pytest(stem)
         };
         self.view.files().filter(is_wanted).collect()
     }
+}
+
+fn is_collected_by_pytest(stem: &str) -> bool {
+    stem.starts_with("test_") || stem.ends_with("_test")
 }

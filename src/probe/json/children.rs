@@ -3,10 +3,7 @@
 use super::node::Secret;
 use super::reader::Reader;
 use crate::error::Result;
-use crate::text::scrub::{ArgumentList, Scrubber, Siblings};
-
-/// So much text after a member is searched for others that say what it is.
-const LOOK_AHEAD_BYTES: usize = 4096;
+use crate::text::scrub::{ArgumentList, MAX_BYTES_APART, Scrubber, Siblings};
 
 pub struct Children<'a> {
     scrubber: &'a Scrubber,
@@ -32,7 +29,7 @@ impl<'a> Children<'a> {
             self.siblings.note(key, &reader.peek_scalar()?);
         }
         if self.scrubber.depends_on_siblings(key) {
-            self.siblings.note_later(reader.ahead(LOOK_AHEAD_BYTES)?);
+            self.siblings.note_later(reader.ahead(MAX_BYTES_APART)?);
         }
         Ok(self.scrubber.member_secret(key, self.secret, |key| self.siblings.get(key)))
     }

@@ -72,14 +72,18 @@ impl Level {
             });
             return named.or_else(|| Self::of_http_status(fields::find(message, &["status", "statusCode"])?));
         }
-        let by_label = || Self::of_label(message.get(..MAX_LABEL_BYTES)?);
-        Self::of_glog(message).or_else(|| Self::of_logcat(message)).or_else(by_label).or(by_words).or_else(
-            || {
-                let quote = memchr::memchr_iter(b'"', message.as_bytes()).nth(1)?;
-                let is_request = message[..quote].rsplit(' ').next()?.starts_with("HTTP/");
-                Self::of_http_status(message[quote..].split(' ').nth(1).filter(|_| is_request)?)
-            },
-        )
+        Self::of_glog(message)
+            .or_else(|| Self::of_logcat(message))
+            .or_else(|| Self::of_label(message.get(..MAX_LABEL_BYTES)?))
+            .or(by_words)
+            .or_else(|| Self::of_access_log(message))
+    }
+
+    /// By the status after `"GET / HTTP/1.1"`.
+    fn of_access_log(message: &str) -> Option<Self> {
+        let quote = memchr::memchr_iter(b'"', message.as_bytes()).nth(1)?;
+        let is_request = message[..quote].rsplit(' ').next()?.starts_with("HTTP/");
+        Self::of_http_status(message[quote..].split(' ').nth(1).filter(|_| is_request)?)
     }
 
     /// .NET's and PostgreSQL's, which are ordinary words but for their colons.

@@ -162,6 +162,7 @@ impl Following {
             }
             Self::Value(name) => {
                 let Some((key, value)) = member(text).or_else(|| element(text)) else { return false };
+                // The next item of a list has a name of its own.
                 if line.starts_with("- ") && !is_removed {
                     return false;
                 }

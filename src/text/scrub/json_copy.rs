@@ -209,8 +209,7 @@ impl<'a> JsonCopier<'a> {
         if let Some(open) = self.containers.last_mut().filter(|_| word == "true") {
             open.siblings.note(&open.key, word);
         }
-        let masked =
-            secret.and_then(|_| crate::text::number::parse(word)).and_then(|_| masked_number(secret));
+        let masked = masked_number(secret).filter(|_| crate::text::number::parse(word).is_some());
         match masked {
             Some(masked) => self.copied += &self.pending.replace(word, &Value::from(masked).to_string()),
             None if self.is_foreign_line => self.copied += self.foreign_lines.redact(&self.pending).as_str(),

@@ -48,8 +48,9 @@ impl Manifest {
                 .then_some(Following::Value(declared));
         }
         let value = text[key.len()..].trim_start_matches(['"', '\\', '\'']).strip_prefix(':')?.trim_start();
+        let word = argument(head(value, 16)).inside;
         let is_near = line_number - self.line_number <= MAX_LINES_APART && self.column == start;
-        if *key == "kind" && argument(head(value, 16)).inside == "SecretList" {
+        if *key == "kind" && word == "SecretList" {
             self.list = Some((line_number, start));
         } else if *key == "kind" {
             self.list.take_if(|(last, column)| *last < line_number && start <= *column);
@@ -62,29 +63,22 @@ impl Manifest {
             "apiVersion" => {
                 // kubectl sorts the keys, and people write either of the two first.
                 let is_secret = self.is_secret.filter(|_| is_near && line_number == self.line_number + 1);
-                *self = Self {
-                    is_core: argument(head(value, 16)).inside == "v1",
-                    is_secret,
-                    column: start,
-                    line_number,
-                    ..*self
-                };
+                *self = Self { is_core: word == "v1", is_secret, column: start, line_number, ..*self };
             }
-            "kind" if is_near || argument(head(value, 16)).inside == "Secret" => {
-                let is_secret = Some(argument(head(value, 16)).inside == "Secret");
+            "kind" if is_near || word == "Secret" => {
+                let is_secret = Some(word == "Secret");
                 *self = Self { is_secret, column: start, line_number, ..*self };
             }
             "kind" => {}
             "sensitive" if matches!(value, "true" | "true,") => return Some(Following::Value(declared)),
             "sensitive" | "after_sensitive" if value.starts_with("true") => {
-                self.find_once(line, start, line_number, findings)
+                self.find_once(line, start, line_number, findings);
             }
             "sensitive" | "after_sensitive" => {}
-            "kty" if (line_number, start) < self.read_until => {}
             "kty" => {
                 let name = SecretName::new(SecretKind::Key, Certainty::Declared);
-                self.read_until = (line_number, flat_end(line, start));
-                return (!find_around(line, start, findings)).then_some(Following::KeyParts(name));
+                let is_open = self.find_once(line, start, line_number, findings) == Some(false);
+                return is_open.then_some(Following::KeyParts(name));
             }
             _ if value.is_empty() || value == "{" => {
                 let in_list = self
@@ -109,11 +103,19 @@ impl Manifest {
         None
     }
 
-    fn find_once(&mut self, line: &str, start: usize, line_number: u64, findings: &mut Vec<Finding>) {
-        if (line_number, start) >= self.read_until {
-            find_around(line, start, findings);
-            self.read_until = (line_number, flat_end(line, start));
+    /// As [`find_around`], unless this keyword's object was read with an earlier one.
+    fn find_once(
+        &mut self,
+        line: &str,
+        start: usize,
+        line_number: u64,
+        findings: &mut Vec<Finding>,
+    ) -> Option<bool> {
+        if (line_number, start) < self.read_until {
+            return None;
         }
+        self.read_until = (line_number, flat_end(line, start));
+        Some(find_around(line, start, findings))
     }
 }
 

@@ -46,7 +46,7 @@ pub use self::columns::SecretColumns;
 pub use self::finding::MARKER_START;
 pub use self::json_copy::JsonCopier;
 pub use self::line::LineScrubber;
-pub use self::member_text::LOOK_AHEAD_LINES;
+pub use self::member_text::{LOOK_AHEAD_LINES, MAX_BYTES_APART};
 pub use self::members::Siblings;
 pub use self::names::SecretName;
 pub use self::redacted::{HoldsText, Redacted};

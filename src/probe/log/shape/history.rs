@@ -41,12 +41,16 @@ pub fn recognise(subject: &Subject<'_>) -> bool {
     let count = hashes.len();
     hashes.sort_unstable();
     hashes.dedup();
-    let is_asked = subject.origin.runs("git", "log") || subject.origin.runs("git", "reflog");
+    let is_asked = is_asked_of_git(subject);
     let is_shown = has_subjects
         && hashes.len() == count
         && subject.mostly(90, |line| is_one_line(line) || without_graph(line).is_empty());
     (subject.sample().next().is_some_and(is_one_line) && (is_asked || is_shown))
         || (is_asked && subject.mostly(90, |line| own_form(line).is_some()))
+}
+
+fn is_asked_of_git(subject: &Subject<'_>) -> bool {
+    subject.origin.runs("git", "log") || subject.origin.runs("git", "reflog")
 }
 
 /// `line` without the lines that `--graph` draws.
@@ -180,10 +184,7 @@ pub fn read(subject: &Subject<'_>) -> Parsed {
     };
     let is_reversed = is_reversed(subject);
     // Nothing in bare lines says whether `--reverse` was given.
-    let is_order_known = is_long_form
-        || is_reversed
-        || subject.origin.runs("git", "log")
-        || subject.origin.runs("git", "reflog");
+    let is_order_known = is_long_form || is_reversed || is_asked_of_git(subject);
     let room = (subject.budget.bytes() / MIN_ROW_BYTES).clamp(1, MAX_COMMITS);
     let mut commits: VecDeque<Commit> = VecDeque::new();
     let mut total = 0;
